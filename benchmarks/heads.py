@@ -64,7 +64,7 @@ def main() -> None:
     kemar, cipic = load_model("kemar"), turning_scenes.head("CIPIC")
 
     cases = [(f"Surrey {room}", kemar, surrey(room)) for room in ("Anechoic", *ROOMS)]
-    for name in turning_scenes.HEADS:
+    for name in turning_scenes.HEADS["report"]:
         head = turning_scenes.head(name)
         cases += [(f"{name}, front", kemar, part(head, True))]
         cases += [(f"{name}, behind", kemar, part(head, False))]

@@ -1,7 +1,7 @@
 """The head turner in a closed loop, without ROS. docs/turning.md explains each figure.
 
 python -m benchmarks.turning            # the report speakers
-python -m benchmarks.turning --quick    # a few scenes, on the tuning speakers
+python -m benchmarks.turning --quick    # a few scenes, on the tuning speakers and heads
 """
 
 import math
@@ -37,6 +37,10 @@ class Plan:
     seed: int
     verbose: bool
 
+    @property
+    def heads(self) -> tuple[str, ...]:
+        return HEADS[self.split]
+
     def draws(self, part: int, count: int | None = None) -> Iterator[np.random.Generator]:
         for index in range(count or self.scenes):
             yield np.random.default_rng([self.seed, self.split == "report", part, index])
@@ -61,7 +65,7 @@ def azimuth_at(steps: list[Step], time: float) -> float:
 
 def front_and_back(plan: Plan) -> None:
     """A talker anywhere; after 0.5 s the neck turns 30° either way, and 0.5 s more are heard."""
-    for name in HEADS:
+    for name in plan.heads:
         errors: dict[str, list[bool]] = {"still head": [], "after a 30° turn": []}
         for rng in plan.draws(0, 2 * plan.scenes):
             bearing = rng.uniform(-math.pi, math.pi)
@@ -97,8 +101,10 @@ def swings(yaws_deg: ArrayLike) -> int:
 
 def turning(plan: Plan) -> None:
     """A talker within the neck's reach speaks for 4 s. One swing is allowed: back from a probe."""
-    cases = [(name, name, Driver()) for name in (*HEADS, scenes.RAISED)]
-    cases += [(f"{name}, NAOqi timing", name, NAOQI) for name in HEADS]
+    cases = [(name, name, Driver()) for name in plan.heads]
+    if plan.split == "report":
+        cases.append((scenes.RAISED, scenes.RAISED, Driver()))
+    cases += [(f"{name}, NAOqi timing", name, NAOQI) for name in plan.heads]
     for label, name, driver in cases:
         delays, settled, finals = [], [], []
         for rng in plan.draws(1):
@@ -127,7 +133,7 @@ def turning(plan: Plan) -> None:
 
 def behind(plan: Plan) -> None:
     """A talker out of reach: the head should end at the nearer limit, with the bearing known."""
-    for name in HEADS:
+    for name in plan.heads:
         right, stopped = [], []
         for rng in plan.draws(2):
             bearing = rng.choice([-1, 1]) * math.radians(rng.uniform(100, 180))
@@ -146,7 +152,7 @@ def behind(plan: Plan) -> None:
 
 def miswired(plan: Plan) -> None:
     """Five talkers in front, in turn, with swapped ears, a reversed neck, or neither."""
-    for name in HEADS:
+    for name in plan.heads:
         head = scenes.head(name)
         swapped = replace(head, impulses=head.impulses[:, :, ::-1])
         firsts, false_stops = [], 0
@@ -172,7 +178,7 @@ def first_stop(steps: Iterator[Step]) -> float:
 
 def walking(plan: Plan) -> None:
     """A talker crosses 120° of the front at 30°/s. Errors count from 1 s after the first word."""
-    for name in HEADS:
+    for name in plan.heads:
         for label, turn_head in (("still head", False), ("turning", True)):
             tracked: list[float] = []
             faced: list[float] = []
@@ -210,7 +216,7 @@ def nobody(plan: Plan) -> None:
     """Ten minutes in the full run, as ten rooms: a turn ends the other client's sweep."""
     minutes = max(1, plan.scenes // 10)
     for label, slams in (("clicks", False), ("slammed doors", True)):
-        for name in HEADS:
+        for name in plan.heads:
             draws = plan.draws(4, minutes)
             results = [count_turns(plan, scenes.nobody(r, name, 60, slams)) for r in draws]
             turns, active = np.sum(results, axis=0)
@@ -227,7 +233,7 @@ def other_sounds(plan: Plan) -> None:
     kinds: dict[str, list[bool]] = {}
     for file, rng in zip(files, plan.draws(5, len(files)), strict=True):
         signal = Recordings(folder, SPEECH_RATE, rng).get(file.name)[: 5 * SPEECH_RATE]
-        turned = [count_turns(plan, scenes.with_sound(rng, name, signal))[0] > 0 for name in HEADS]
+        turned = [count_turns(plan, scenes.with_sound(rng, name, signal))[0] > 0 for name in plan.heads]
         kinds.setdefault(file.stem.rsplit("_", 1)[0], []).extend(turned)
     for kind, turned in kinds.items():
         print(f"Other sounds, {kind}: turned in {sum(turned)} of {len(turned)}")
@@ -241,7 +247,7 @@ PARTS: dict[str, Callable[[Plan], None]] = {
 
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
-@click.option("--quick", is_flag=True, help="20 scenes a figure, on the tuning speakers.")
+@click.option("--quick", is_flag=True, help="20 scenes a figure, on the tuning set.")
 @click.option("--scenes", "count", type=click.IntRange(1), help="Scenes a figure.  [default: 100]")
 @click.option("--model", default="kemar", show_default=True)
 @click.option("--seed", default=0)

@@ -15,7 +15,16 @@ from binaural_localization.acoustics.scene import Course, Neck, Room, Scene, Ser
 from binaural_localization.io.cipic import ELEVATIONS_DEG, read_cipic
 from binaural_localization.io.sofa import read_sofa
 
-HEADS = ("TU Berlin", "CIPIC")
+HEADS: dict[Split, tuple[str, ...]] = {
+    "report": ("TU Berlin", "CIPIC"),
+    "tuning": ("ARI 2", "LISTEN 1002", "LISTEN 1008", "CIPIC's KEMAR"),
+}
+SOFA_FILES = {
+    "TU Berlin": "heads/KEMAR_HRTFs_lfcorr.sofa",
+    "ARI 2": "sofa_samples/dtf_nh2.sofa",
+    "LISTEN 1002": "sofa_samples/LISTEN_1002_IRC_1002_C_HRIR.sofa",
+    "LISTEN 1008": "sofa_samples/3DTI_HRTF_IRC1008_128s_48000Hz.sofa",
+}
 RAISED = "CIPIC, 30° up"
 FIRST_WORD = 1.0
 TALKER_DB = -30.0
@@ -26,8 +35,10 @@ NECK = Neck(math.radians(-90), math.radians(90), math.radians(120))
 
 @cache
 def head(name: str) -> HeadResponses:
-    if name == "TU Berlin":
-        responses = read_sofa(data_dir() / "heads" / "KEMAR_HRTFs_lfcorr.sofa")
+    if name in SOFA_FILES:
+        responses = read_sofa(data_dir() / SOFA_FILES[name])
+    elif name == "CIPIC's KEMAR":
+        responses = read_cipic(data_dir() / "cipic" / "large_pinna_final.mat")
     else:
         responses = _cipic(0.0) if name == "CIPIC" else at_elevation(math.radians(30))
     return responses.resampled(SPEECH_RATE)

@@ -99,6 +99,7 @@ def run_closed_loop(
         while on_the_way and on_the_way[0][0] <= block.end + 1e-9:
             estimates += localizer.process(on_the_way.popleft()[1])
         for heard in estimates:
+            turner.miswiring = heard.estimate.miswiring
             if heard.estimate.active:
                 turner.hear(block.end, heard.stamp, heard.estimate.posterior, model.azimuths)
         if motion := turner.step(block.end):

@@ -75,6 +75,8 @@ class HeadTurner:
         self.state = State.NO_NECK
         self.muted = False
         """While the robot speaks, it hears nobody and keeps facing whom it faced."""
+        self.miswiring = 0.0
+        """Keep it at the localizer's latest `Estimate.miswiring`."""
         self._head, self._mounting_yaw, self._centre = head, mounting_yaw, centre
         self._drive = drive
         self._halted: State | None = None
@@ -94,7 +96,7 @@ class HeadTurner:
     def enable(self, enabled: bool) -> None:
         """Enabling also clears a stop for turning the wrong way."""
         if enabled != self.enabled or self.state is State.IN_DOUBT:
-            self._check = WrongWayCheck()
+            self._check = WrongWayCheck(self.miswiring)
             self._forget()
         self._halted = None if enabled else State.DISABLED
 
@@ -129,9 +131,8 @@ class HeadTurner:
         if voice is None:
             return None
         talkers = self.settings.wrong_way_talkers
-        if talkers:
-            self._check.judge(voice, base + self._centre)
-        if self._check.runs_away(sighting) or (talkers and self._check.all_prove_behind(talkers)):
+        behind = self._check.proves_behind(voice, base + self._centre, self.miswiring, talkers)
+        if self._check.runs_away(sighting) or behind:
             self._halted = State.WRONG_WAY
         if self._halted or self._check.doubts(now):
             return None

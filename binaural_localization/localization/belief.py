@@ -7,6 +7,7 @@ import numpy as np
 
 from binaural_localization import angles
 from binaural_localization.localization.estimate import Source
+from binaural_localization.localization.glimpse import Glimpses
 from binaural_localization.localization.motion import Movement
 from binaural_localization.localization.sides import Row, Sides
 from binaural_localization.localization.talker import SPEAKING_BLOCKS, Talker
@@ -19,6 +20,8 @@ NEAR_MEASURED = math.radians(20)
 """Further than this from any measured direction, confidence fades."""
 FADE = math.radians(20)
 STALE_BLOCKS = 5
+FAINT_WEIGHT = 0.02
+"""A block that is no source by itself, but weighs this much, may still place a known talker."""
 LEAST_SHADOW_DB = 1.0
 
 
@@ -45,6 +48,7 @@ class Answer(NamedTuple):
     confidence: float
     posterior: Row
     sources: tuple[Source, ...]
+    miswiring: float
 
 
 class Belief:
@@ -54,9 +58,11 @@ class Belief:
         self._sides = Sides(model)
         self._tracker = Tracker(self._sides)
         self._talkers = Talkers(self._sides)
+        self._glimpses = Glimpses()
         self._current: Talker | None = None
         self._answer: Answer | None = None
         self._answer_age = 0
+        self._pace = 0.0
         grid = model.azimuths
         self._halves = np.array([~self._sides.is_rear, self._sides.is_rear], np.float32)
         self._floor = np.full(len(grid), -60, np.float32)
@@ -71,13 +77,13 @@ class Belief:
         """Take in a block and say whether it holds a source. Before an `onset`, none did."""
         evidence, weight, movement, hit, shadow = block
         tracker, heard_at = self._tracker, None
-        changed = self._talkers.age() | tracker.advance(movement.turn)
+        changed = self._talkers.age() | tracker.advance(movement.turn, self._pace)
         if evidence is not None:
-            if hit:
+            if hit or (weight > FAINT_WEIGHT and self._talkers.confirmed):
                 own = self._sides.peaks(evidence)
                 if shadow <= LEAST_SHADOW_DB * min(1, 2 * abs(own.folded)):
                     own = own._replace(rear_height=own.front_height)
-                if self._talkers.hear(own, weight, movement.heard_yaw, movement.starting):
+                if self._talkers.hear(self._glimpses.of(own, weight, movement, hit)):
                     heard_at = own.folded
             if heard_at is not None or not movement.starting:
                 tracker.add(evidence, weight, movement, heard_at, onset)
@@ -85,8 +91,6 @@ class Belief:
         self._answer_age += 1
         if changed or self._answer_age >= STALE_BLOCKS:
             self._current, self._answer = self._talkers.match(tracker.folded, movement.yaw), None
-            if self._current and tracker.step:
-                self._current.walk(tracker.step)
         return heard_at is not None
 
     def wait(self, blocks: int, yaw: float) -> None:
@@ -102,16 +106,17 @@ class Belief:
 
     def _work_out(self, yaw: float) -> Answer:
         tracker, current, talkers = self._tracker, self._current, self._talkers.confirmed
-        peaks = tracker.peaks
-        advantage = peaks.rear_height - peaks.front_height
+        peaks, sides = tracker.peaks, self._sides
         if current:
-            _, odds = current.place(yaw, self._sides)
+            _, step, odds = current.place(yaw)
         else:
-            odds = self._sides.rear_odds(advantage, tracker.weight, self._sides.doubt(peaks.folded))
+            advantage, doubt = peaks.rear_height - peaks.front_height, sides.doubt(peaks.folded)
+            step, odds = 0.0, sides.rear_prior + sides.spectral_odds(advantage, tracker.weight, doubt)
+        self._pace = step if current and current.silent_blocks < RECENT_BLOCKS else 0.0
         azimuth = peaks.rear if odds > 0 else peaks.front
         # The evidence gives each side's shape, and the odds give their masses.
         heights = np.array((peaks.front_height, peaks.rear_height), np.float32)
-        log = self._sides.scale(tracker.weight) * (tracker.evidence - heights.dot(self._halves))
+        log = sides.scale(tracker.weight) * (tracker.evidence - heights.dot(self._halves))
         posterior = np.exp(np.maximum(log, self._floor))
         behind = 1 / (1 + math.exp(-odds))
         masses = np.array((1 - behind, behind), np.float32) / self._halves.dot(posterior)
@@ -123,11 +128,11 @@ class Belief:
             own = alone and talker is current and talker.silent_blocks < RECENT_BLOCKS
             place = (azimuth, confidence) if own else self._place(talker, yaw)
             sources.append(Source(talker.id or 0, *place, talker.silent_blocks < SPEAKING_BLOCKS))
-        return Answer(azimuth, confidence, posterior, tuple(sources))
+        return Answer(azimuth, confidence, posterior, tuple(sources), self._talkers.miswiring)
 
     def _place(self, talker: Talker, yaw: float) -> tuple[float, float]:
         """The azimuth and confidence of a talker that the tracker's evidence is not all about."""
-        folded, odds = talker.place(yaw, self._sides)
+        folded, _, odds = talker.place(yaw)
         azimuth = angles.mirror(folded) if odds > 0 else folded
         coverage = self._coverage.item(round(azimuth / self._step))
         return azimuth, coverage / (1 + math.exp(-abs(odds)))

@@ -156,8 +156,8 @@ class Localizer:
             hit = self._belief.update(block, onset=not self._active)
             self._active = active = self._activity.decide(hit)
             status = status or (Status.ACTIVE if active else Status.QUIET)
-            azimuth, confidence, posterior, sources = self._belief.answer(movement.yaw)
-            where = (confidence, posterior.copy(), sources, movement.yaw)
+            azimuth, confidence, posterior, sources, miswiring = self._belief.answer(movement.yaw)
+            where = (confidence, posterior.copy(), sources, movement.yaw, miswiring)
             estimates.append(Estimate(times[index], azimuth, active, status, *where))
         return estimates
 

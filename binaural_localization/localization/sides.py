@@ -17,9 +17,10 @@ MOST_ODDS = 4.0
 GENERIC_DOUBT = 3.5
 DOUBT_WIDTH = 0.2
 """Near the median plane, a little asymmetry of another head looks like a side."""
-WALKING_MARGIN = 0.3
-"""Mean log-likelihood by which the rear must lead for a walker, who is bound to pass some angle
-at which another head's front sounds like this one's back."""
+WALKING_PRIOR = -2.0
+"""More for the front with a walker, who is bound to pass some angle at which another head's front
+sounds like this one's back."""
+WIDEST_PEAK = math.radians(15)
 EVIDENCE_PRIOR = 0.12
 OWN_FAITH, GENERIC_FAITH = 4.0, 1.3
 """How far the spectrum is believed about the side: on the measured head, and on others."""
@@ -41,6 +42,8 @@ class Peaks(NamedTuple):
     rear_height: float
     folded: float
     """The better of the two, mirrored to the front if it is behind."""
+    variance: float
+    """Of `folded`, from how sharp that peak is."""
 
 
 class Sides:
@@ -50,21 +53,23 @@ class Sides:
         self.is_rear = np.cos(model.azimuths) < -1e-6
         self._front, self._rear = np.flatnonzero(~self.is_rear), np.flatnonzero(self.is_rear)
         self._count = len(self.is_rear)
-        self._sharpness = model.cues.sharpness
-        self.walking_margin = WALKING_MARGIN if model.generic else 0.0
+        self.sharpness = model.cues.sharpness
+        self._curvature = self.sharpness * (self._count / math.tau) ** 2
+        self.walking_prior = WALKING_PRIOR if model.generic else 0.0
         self._doubt = GENERIC_DOUBT if model.generic else 0.0
-        self._side_sharpness = self._sharpness * (GENERIC_FAITH if model.generic else OWN_FAITH)
+        self._side_sharpness = self.sharpness * (GENERIC_FAITH if model.generic else OWN_FAITH)
         measured_behind = np.cos(model.measured_azimuths).min() < -0.6
-        self._prior = REAR_PRIOR if measured_behind else UNMEASURED_REAR_PRIOR
+        self.rear_prior = REAR_PRIOR if measured_behind else UNMEASURED_REAR_PRIOR
 
     def peaks(self, evidence: Row) -> Peaks:
         """Each side's peak, refined by a parabola through its neighbours."""
-        front, front_height = self._refine(evidence, self._front)
-        rear, rear_height = self._refine(evidence, self._rear)
-        folded = fold(front if front_height >= rear_height else rear)
-        return Peaks(front, rear, front_height, rear_height, folded)
+        front, front_height, front_bend = self._refine(evidence, self._front)
+        rear, rear_height, rear_bend = self._refine(evidence, self._rear)
+        best, bend = (front, front_bend) if front_height >= rear_height else (rear, rear_bend)
+        variance = 1 / (max(bend, 0) * self._curvature + WIDEST_PEAK**-2)
+        return Peaks(front, rear, front_height, rear_height, fold(best), variance)
 
-    def _refine(self, evidence: Row, side: NDArray[np.intp]) -> tuple[float, float]:
+    def _refine(self, evidence: Row, side: NDArray[np.intp]) -> tuple[float, float, float]:
         index = side.item(evidence.take(side).argmax())
         before, height = evidence.item(index - 1), evidence.item(index)
         after = evidence.item(index + 1 - self._count)
@@ -73,17 +78,17 @@ class Sides:
         if bend > 0 and before <= height >= after:
             offset = (after - before) / (2 * bend)
         azimuth = angles.wrap((index + offset) * math.tau / self._count)
-        return azimuth, height + (after - before) * offset / 4
+        return azimuth, height + (after - before) * offset / 4, bend
 
     def scale(self, weight: float) -> float:
         """Nats of log posterior per unit of evidence, when its weights sum to `weight`."""
-        return self._sharpness / (weight + EVIDENCE_PRIOR)
+        return self.sharpness / (weight + EVIDENCE_PRIOR)
 
     def doubt(self, azimuth: float) -> float:
         """Nats of front/back evidence that another head's asymmetry could fake at `azimuth`."""
         return self._doubt * math.exp(-((math.sin(azimuth) / DOUBT_WIDTH) ** 2))
 
-    def rear_odds(self, advantage: float, weight: float, doubt: float) -> float:
-        """The log odds of behind, where the rear's evidence is higher by `advantage`."""
+    def spectral_odds(self, advantage: float, weight: float, doubt: float) -> float:
+        """The log odds that the spectrum gives a side whose evidence is higher by `advantage`."""
         nats = advantage * self._side_sharpness / (weight + SIDE_EVIDENCE_PRIOR)
-        return self._prior + math.copysign(min(max(abs(nats) - doubt, 0), MOST_ODDS), nats)
+        return math.copysign(min(max(abs(nats) - doubt, 0), MOST_ODDS), nats)

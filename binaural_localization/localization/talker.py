@@ -1,200 +1,229 @@
-"""One talker: its lateral angle, and whether it is in front or behind."""
+"""One talker: its path, and whether that or its mirror image is the true one."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from binaural_localization import angles
-from binaural_localization.localization.sides import Peaks, Sides, fold
+from binaural_localization.localization.glimpse import Glimpse, vagueness
+from binaural_localization.localization.path import Path
+from binaural_localization.localization.recognition import Recognition
+from binaural_localization.localization.sides import Sides
+from binaural_localization.localization.wiring import Testimony
 
 FULL_WEIGHT = 0.1
 """A block of this weight counts as a whole sighting."""
 MEMORY = 0.95
-LEAST_GAIN = 0.15
 SPEAKING_BLOCKS = 10
 GATE = math.radians(11)
 WIDEST_GATE = math.radians(25)
-LEAST_TURN = math.radians(1.5)
+WALKING_SLACK = math.radians(1)
+"""Per block for which a walker has been silent."""
+LEAST_TURN = math.radians(1)
 TELLING_TURN = math.radians(8)
-LONGEST_TURN = math.radians(45)
-LONGEST_TURN_BLOCKS = 25
-ANGLE_SIGMA = math.radians(3.5)
-DRIFT, WALK = math.radians(0.2), math.radians(1.0)
-"""How far a talker may stray in a block: standing, and when seen to walk."""
+SERVO_FAITH = 0.7
 MOST_ODDS = 10.0
-CLEAR_OF_AXIS = 0.25
+RIVAL_ODDS = 5.0
+SETTLING_BLOCKS = 25
+CLEAR_OF_AXIS = 0.5
+"""A cosine. Where both paths lie this far to one side of the ears, that side is certain."""
+CROSSING, CROSSING_ODDS = 0.4, 3.0
+"""Nearer to the ears' axis than this cosine, a walker can cross it unnoticed."""
 SPECTRAL_MEMORY = 0.97
-NEWCOMER_BLOCKS = 1000
-"""After a silence, the chance that the next voice is someone at the mirror image, per block."""
+PAUSE_BLOCKS = 15
+"""After this, the next voice may be someone else's."""
 
 
-def vagueness(folded: float) -> float:
-    """From 1 straight ahead to 2 at the sides, where the cues hardly change with the angle."""
-    return 1 + math.sin(folded) ** 4
-
-
-@dataclass(slots=True, eq=False)
-class Talker:
-    """Anchored where it was last heard with the head at `yaw`: at `folded`, or its mirror image.
-
-    When the head turns, the two predict different lateral angles. Whichever predicts better gains
-    odds, and once the turn is over the talker is anchored anew.
-    """
+class Place(NamedTuple):
+    """Where a talker is now, in the head's frame."""
 
     folded: float
-    yaw: float
-    id: int | None = None
-    """None until it has been heard for long enough."""
-    score: float = 0.0
-    silent_blocks: int = 0
-    walking_blocks: int = 0
-    _walked: float = 0.0
-    _weight: float = 0.0
-    _movement_odds: float = 0.0
-    _advantage: float = 0.0
-    _spectral_weight: float = 0.0
-    _doubt: float = 0.0
-    _turn_blocks: int = 0
-    _turn_sightings: float = 0.0
-    _residuals: tuple[float, float] = (0.0, 0.0)
-    _turn_odds: float = 0.0
-    _last_yaw: float = math.nan
-    _steady: int = 0
-    _suspect: tuple[float, float] | None = None
+    step: float
+    """How far it walks to the left in a block."""
+    behind: float
+    """The log odds of that side."""
 
-    def rivals(self, yaw: float) -> tuple[float, float]:
-        """Its azimuth now if it was in front, and if it was behind."""
-        turn = yaw - self.yaw
-        return self.folded - turn, math.pi - self.folded - turn
+
+class _Story(NamedTuple):
+    path: Path
+    testimony: Testimony
+
+
+class Talker:
+    """While the head is still, a path and its mirror image sound the same, so one is followed.
+
+    Once the head turns, each is followed on its own, and whichever predicts better gains odds.
+    When that is settled, the other becomes the winner's mirror image again.
+    """
+
+    def __init__(self, glimpse: Glimpse, sides: Sides) -> None:
+        self.id: int | None = None
+        """None until it has been heard for long enough."""
+        self.score = 0.0
+        self.silent_blocks = 0
+        self.miswiring = 0.0
+        """The log odds, by this talker, that the ears or the neck's sign are reversed."""
+        self._sides = sides
+        self._story = _Story(Path.ahead(glimpse), Testimony(glimpse.yaw))
+        self._rival: _Story | None = None
+        self._anchor = glimpse.yaw
+        """The head's yaw when the rival was last the mirror image."""
+        self._side = 1.0
+        """1 if the story had it in front then, and -1 if behind."""
+        self._movement_odds = 0.0
+        """Of the story, which is the likelier by movement."""
+        self._proof = self._earlier_miswiring = 0.0
+        """The part of those odds that the story's testimony is held against."""
+        self._recognition: Recognition | None = None
+        self._advantage = self._spectral_weight = self._doubt = 0.0
+        self._unseen_blocks = self._still_blocks = self._clean_glimpses = 0
+        self._suspect: tuple[float, float] | None = None
 
     def miss(self, folded: float, yaw: float) -> float:
         """How far a sound at `folded` is from this talker: under 1 if it can be the same."""
-        if yaw == self.yaw and abs(folded - self.folded) < GATE:
-            return abs(folded - self.folded) / WIDEST_GATE
-        front, rear = (abs(fold(azimuth) - folded) for azimuth in self.rivals(yaw))
-        odds = self._movement_odds + self._turn_odds
-        miss = min(front, rear) if abs(odds) < MOST_ODDS / 2 else rear if odds > 0 else front
-        return miss / self._gate(folded, yaw)
+        path, rival, unseen = self._story.path, self._rival_at(yaw), self._unseen_blocks
+        expected = path.lateral(unseen, yaw)
+        miss = abs(expected - folded)
+        if rival and self._movement_odds < RIVAL_ODDS:
+            miss = min(miss, abs(rival.path.lateral(unseen, yaw) - folded))
+        gate = min(GATE * (vagueness(max(folded, expected, key=abs)) + unseen / 25), WIDEST_GATE)
+        if yaw != path.yaw:
+            gate += min(0.25 * angles.distance(yaw, path.yaw), GATE)
+        return miss / (gate + path.walks * min(WALKING_SLACK * unseen, GATE))
 
-    def _gate(self, folded: float, yaw: float) -> float:
-        gate = GATE * (max(vagueness(folded), vagueness(self.folded)) + self.silent_blocks / 25)
-        slack = min(0.25 * angles.distance(yaw, self.yaw), GATE)
-        walked = min(WALK * self.silent_blocks, GATE) if self.walking_blocks else 0
-        return min(gate, WIDEST_GATE) + slack + walked
+    def place(self, yaw: float) -> Place:
+        """With the head at `yaw`."""
+        path, rival, unseen = self._story.path, self._rival_at(yaw), self._unseen_blocks
+        odds = self._odds()
+        ahead = math.cos(path.azimuth(unseen, yaw))
+        if rival:
+            other = math.cos(rival.path.azimuth(unseen, yaw))
+            if odds < 0:
+                path, ahead, other = rival.path, other, ahead
+            odds = abs(odds) if ahead * other < 0 else _clear(ahead)
+        side = math.copysign(1, ahead)
+        return Place(path.lateral(unseen, yaw), side * path.speed, -side * odds)
 
-    def place(self, yaw: float, sides: Sides) -> tuple[float, float]:
-        """Its folded azimuth now, and the log odds that it is behind the head."""
-        movement = self._movement_odds + self._turn_odds
-        doubt = self._doubt / (self._spectral_weight + 1e-30)
-        spectral = sides.rear_odds(self._advantage, self._spectral_weight, doubt)
-        # What movement has shown outweighs a spectrum that may be another head's.
-        odds = movement + spectral / (1 + abs(movement) / 4)
-        rivals = self.rivals(yaw)
-        return fold(rivals[odds > 0]) + self._residuals[odds > 0], self._behind(odds, rivals)
-
-    def may_be_servos(self, folded: float, yaw: float, sides: Sides) -> bool:
-        """Whether a sound that came with a movement could be the neck's own.
-
-        It is not if it is where a known talker was expected, or if it has moved round the head.
-        """
-        if self.id is not None:
-            # Until its side is known, either is as expected as the other.
-            if abs(self._movement_odds) < 1 and not self.walking_blocks:
-                return False
-            expected, _ = self.place(yaw, sides)
-            if abs(folded - expected) < self._gate(folded, yaw):
-                return False
-        self._suspect = first, first_yaw = self._suspect or (folded, yaw)
-        turn = angles.distance(yaw, first_yaw)
-        return turn < TELLING_TURN or abs(folded - first) < turn / 2
+    def may_be_servos(self, glimpse: Glimpse) -> bool:
+        """Whether a stranger that came with a movement has so far gone round with the head."""
+        self._suspect = first, first_yaw = self._suspect or (glimpse.folded, glimpse.yaw)
+        turn = angles.distance(glimpse.yaw, first_yaw)
+        return turn < TELLING_TURN or abs(glimpse.folded - first) < turn / 2
 
     def age(self) -> None:
         """Let one block pass."""
         self.silent_blocks += 1
-        self._turn_blocks += 1
-        self.walking_blocks = max(0, self.walking_blocks - 1)
-        self._walked *= bool(self.walking_blocks)
+        self._unseen_blocks += 1
+        self._still_blocks += 1
         self.score *= MEMORY
-        self._weight *= MEMORY
         if self.silent_blocks > SPEAKING_BLOCKS:
-            most = math.log(NEWCOMER_BLOCKS / self.silent_blocks)
-            self._movement_odds = min(max(self._movement_odds, -most), most)
             self._fade_spectrum()
 
-    def walk(self, step: float) -> None:
-        """Move it `step` radians to the left."""
-        self.folded = fold(self.folded + step)
-        self._walked += step
-        self.walking_blocks = 50
-
-    def hear(self, peaks: Peaks, weight: float, yaw: float, sides: Sides, servos: bool) -> None:
-        """Take in the peaks of a block that was its own, though `servos` may have coloured it."""
-        sighting = min(1, weight / FULL_WEIGHT)
-        self._weight += weight
-        if angles.distance(yaw, self.yaw) < LEAST_TURN:
-            gain = max(weight / self._weight, LEAST_GAIN * sighting)
-            self.folded += gain * (peaks.folded - self.folded)
-            self._anchor(self.folded, self.yaw)
+    def hear(self, glimpse: Glimpse) -> None:
+        """Take in a glimpse that may be its own. Only a hit counts as speaking."""
+        yaw = glimpse.yaw
+        if glimpse.hit and self.silent_blocks > PAUSE_BLOCKS:
+            self._resume(yaw)
+        self._clean_glimpses = 0 if glimpse.servos else self._clean_glimpses + 1
+        if rival := self._rival_at(yaw):
+            ahead = self._compare(rival, glimpse)
         else:
-            self._compare(peaks.folded, sighting, yaw)
-        front, rear = map(math.cos, self.rivals(yaw))
-        if front * rear <= 0 and not servos:
-            self._fade_spectrum()
-            margin = sides.walking_margin * weight if abs(self._walked) > TELLING_TURN else 0.0
-            advantage = peaks.rear_height - peaks.front_height - margin
-            self._advantage += advantage * math.copysign(1, front)
-            self._spectral_weight += weight
-            self._doubt += weight * sides.doubt(peaks.folded)
-        # On the ears' axis a talker can cross from front to back unnoticed.
-        if abs(front) < CLEAR_OF_AXIS / 2 and abs(rear) < CLEAR_OF_AXIS / 2:
-            self._movement_odds *= 0.8
-        if not servos:
+            self._story, _ = self._continued(self._story, glimpse)
+            ahead = math.cos(self._story.path.bearing - yaw)
+            self._side = math.copysign(1, ahead)
+            if abs(ahead) < CROSSING and self._story.path.walks > 0.5:
+                self._limit(CROSSING_ODDS)
+        if self._recognition and glimpse.hit and self._recognition.hear(glimpse):
+            if self._movement_odds > self._recognition.most_odds:
+                self._limit(self._recognition.most_odds)
+                self._settle(yaw)
+            self._recognition = None
+        if self._proof and not self._recognition:
+            self.miswiring = self._earlier_miswiring + self._story.testimony.miswiring(self._proof)
+        self._unseen_blocks = 0
+        if not glimpse.hit:
+            return
+        self.score += min(1, glimpse.weight / FULL_WEIGHT)
+        self.silent_blocks = 0
+        if not glimpse.servos:
             self._suspect = None
-        self.score += sighting
-        self.silent_blocks, self._last_yaw = 0, yaw
+            if ahead:
+                self._fade_spectrum()
+                self._advantage -= glimpse.advantage * math.copysign(1, ahead)
+                self._spectral_weight += glimpse.weight
+                self._doubt += glimpse.weight * self._sides.doubt(glimpse.folded)
 
-    def _compare(self, folded: float, sighting: float, yaw: float) -> None:
-        """Weigh front against back by a sound heard after the head has turned."""
-        rivals, turn = self.rivals(yaw), angles.distance(yaw, self.yaw)
-        self._turn_sightings = 0.7 * self._turn_sightings + sighting
-        gain = sighting / self._turn_sightings
-        front, rear = (
-            residual + gain * (folded - fold(azimuth) - residual)
-            for residual, azimuth in zip(self._residuals, rivals, strict=True)
-        )
-        self._residuals = (front, rear)
-        stray = min(self._turn_blocks, 50) * (WALK if self.walking_blocks else DRIFT)
-        angle = ANGLE_SIGMA * vagueness(folded) * vagueness(self.folded)
-        variance = angle**2 * (1 + 0.5 / self._turn_sightings) + (0.1 * turn) ** 2 + stray**2
-        # Student's t with five degrees of freedom: a talker may have moved after all.
-        self._turn_odds = 3 * math.log((5 * variance + front**2) / (5 * variance + rear**2))
-        self._steady = (
-            self._steady + 1 if angles.distance(yaw, self._last_yaw) < LEAST_TURN / 4 else 0
-        )
-        over = self._steady > 2 or turn > LONGEST_TURN or self._turn_blocks > LONGEST_TURN_BLOCKS
-        if over and self._turn_sightings > 1.5:
-            odds = self._movement_odds + self._turn_odds
-            self._movement_odds = min(max(self._behind(odds, rivals), -MOST_ODDS), MOST_ODDS)
-            if math.cos(rivals[0]) < 0 < math.cos(rivals[1]):
-                self._advantage *= -1
-            better = int(abs(rear) < abs(front))
-            self._anchor(fold(fold(rivals[better]) + self._residuals[better]), yaw)
+    def _resume(self, yaw: float) -> None:
+        story, rival = self._story, self._rival_at(yaw)
+        share = 1 / (1 + math.exp(-self._odds()))
+        paths = [(story.path, share), (rival.path, 1 - share)] if rival else [(story.path, 1.0)]
+        self._recognition = Recognition(paths, self._unseen_blocks)
+        if abs(self._proof) > 1 and story.testimony.is_full:
+            self._earlier_miswiring, self._proof = self.miswiring, 0.0
+            self._story = _Story(story.path, Testimony(yaw))
+            self._rival = rival and _Story(rival.path, Testimony(yaw))
 
-    def _anchor(self, folded: float, yaw: float) -> None:
-        self.folded, self.yaw = folded, yaw
-        self._residuals, self._turn_odds, self._turn_sightings = (0.0, 0.0), 0.0, 0.0
-        self._turn_blocks = self._steady = 0
+    def _limit(self, odds: float) -> None:
+        self._movement_odds = min(self._movement_odds, odds)
+        self._proof = min(max(self._proof, -odds), odds)
+
+    def _settle(self, yaw: float) -> None:
+        self._rival, self._anchor = None, yaw
+        self._side = math.copysign(1, math.cos(self._story.path.bearing - yaw))
+
+    def _rival_at(self, yaw: float) -> _Story | None:
+        turned = yaw != self._anchor and angles.distance(yaw, self._anchor) > LEAST_TURN
+        if turned and self._rival is None:
+            self._rival = _Story(self._story.path.mirrored(), self._story.testimony.mirrored())
+        return self._rival
+
+    def _continued(self, story: _Story, glimpse: Glimpse) -> tuple[_Story, float]:
+        path, likelihood = story.path.after(glimpse, self._unseen_blocks)
+        own = 1 - glimpse.clutter / likelihood
+        side = math.copysign(self._sides.sharpness, math.cos(path.bearing - glimpse.yaw))
+        said = (-own * side * glimpse.advantage, own * glimpse.weight, glimpse.folded, glimpse.yaw)
+        return _Story(path, story.testimony.after(*said)), likelihood
+
+    def _compare(self, rival: _Story, glimpse: Glimpse) -> float:
+        """Weigh the two stories. Returns how far ahead the likelier is, or 0 if both agree."""
+        yaw = glimpse.yaw
+        if angles.distance(yaw, self._story.path.yaw) > LEAST_TURN / 4:
+            self._still_blocks = 0
+        story, likelihood = self._continued(self._story, glimpse)
+        rival, rival_likelihood = self._continued(rival, glimpse)
+        faith = SERVO_FAITH if glimpse.servos else 1
+        gain = faith * math.log(likelihood / rival_likelihood)
+        odds, self._proof = self._movement_odds + gain, self._proof + gain
+        if odds < 0:
+            story, rival, odds = rival, story, -odds
+            self._advantage, self._side, self._proof = -self._advantage, -self._side, -self._proof
+        self._story, self._rival = story, rival
+        ahead, other = math.cos(story.path.bearing - yaw), math.cos(rival.path.bearing - yaw)
+        met = angles.distance(story.path.bearing, rival.path.bearing) < TELLING_TURN
+        settled = (odds > MOST_ODDS or met) and self._clean_glimpses > 1
+        self._movement_odds = odds
+        if settled or self._still_blocks > SETTLING_BLOCKS:
+            self._movement_odds = max(odds, _clear(ahead) if ahead * other > 0 else 0)
+            self._limit(MOST_ODDS)
+            self._settle(yaw)
+        return ahead if ahead * other < 0 else 0.0
+
+    def _odds(self) -> float:
+        """Of the story against its rival or mirror image, on all the evidence."""
+        sides, doubt = self._sides, self._doubt / (self._spectral_weight + 1e-30)
+        prior = sides.rear_prior + sides.walking_prior * self._story.path.walks
+        spectral = sides.spectral_odds(self._advantage, self._spectral_weight, doubt)
+        movement = self._movement_odds
+        if self._recognition:
+            movement = min(movement, self._recognition.most_odds)
+        # What movement has shown outweighs a spectrum that may be another head's.
+        return movement + (spectral - self._side * prior) / (1 + movement / 4)
 
     def _fade_spectrum(self) -> None:
         self._advantage *= SPECTRAL_MEMORY
         self._spectral_weight *= SPECTRAL_MEMORY
         self._doubt *= SPECTRAL_MEMORY
 
-    @staticmethod
-    def _behind(odds: float, rivals: tuple[float, float]) -> float:
-        """From the log odds that it was behind, those that it is behind now."""
-        front, rear = math.cos(rivals[0]), math.cos(rivals[1])
-        if front * rear <= 0:
-            return odds if front >= rear else -odds
-        # Both are on one side now, which is certain once the likelier is clear of the axis.
-        likelier = rear if odds > 0 else front
-        return -math.copysign(MOST_ODDS * min(1, abs(likelier) / (2 * CLEAR_OF_AXIS)), likelier)
+
+def _clear(ahead: float) -> float:
+    """The log odds of the side on which both paths lie, at the cosine `ahead`."""
+    return MOST_ODDS * min(1, abs(ahead) / CLEAR_OF_AXIS)

@@ -1,8 +1,10 @@
 """Who is where: up to three talkers, whose ids survive pauses and then expire."""
 
+import math
 from itertools import count
 
-from binaural_localization.localization.sides import Peaks, Sides
+from binaural_localization.localization.glimpse import Glimpse
+from binaural_localization.localization.sides import Sides
 from binaural_localization.localization.talker import SPEAKING_BLOCKS, Talker
 
 MOST_TALKERS = 3
@@ -12,10 +14,12 @@ RECENT_BLOCKS = 25
 FIRST_SCORE = 2.5
 FURTHER_SCORE = 2.9
 """Sightings that confirm a talker: alone, and beside another, whose echo it might be."""
+LEAST_MISWIRING = -6.0
+"""However long all was well, a few talkers can show that the ears have been swapped since."""
 
 
 class Talkers:
-    """Assigns each block that holds a source to a talker."""
+    """Assigns each glimpse to a talker."""
 
     def __init__(self, sides: Sides) -> None:
         self._sides = sides
@@ -23,6 +27,13 @@ class Talkers:
         self._tentative: list[Talker] = []
         self.confirmed: list[Talker] = []
         """Oldest first."""
+        self._earlier_miswiring = 0.0
+
+    @property
+    def miswiring(self) -> float:
+        """The log odds, by all talkers so far, that the ears or the neck's sign are reversed."""
+        now = sum([talker.miswiring for talker in self.confirmed])
+        return max(self._earlier_miswiring + now, LEAST_MISWIRING)
 
     def age(self) -> bool:
         """Let one block pass. True if a talker has just fallen silent or expired."""
@@ -31,43 +42,59 @@ class Talkers:
             talker.age()
             changed |= talker.silent_blocks == SPEAKING_BLOCKS
             if talker.silent_blocks > (EXPIRY_BLOCKS if talker.id else RECENT_BLOCKS):
-                (self.confirmed if talker.id else self._tentative).remove(talker)
+                self._drop(talker)
                 changed = True
         return changed
 
     def match(self, folded: float, yaw: float) -> Talker | None:
         """The talker that a sound at this folded azimuth most likely comes from."""
-        for group in (self.confirmed, self._tentative):
-            misses = [talker.miss(folded, yaw) for talker in group]
-            if misses and min(misses) < 1:
-                return group[misses.index(min(misses))]
-        return None
+        best, least = None, math.inf
+        for talker in self.confirmed:
+            if (miss := talker.miss(folded, yaw)) < min(least, 1):
+                best, least = talker, miss
+        if best:
+            return best
+        for talker in self._tentative:
+            # One stray block is likelier to be near by chance than several are.
+            if (miss := talker.miss(folded, yaw)) < 1 and miss - talker.score < least:
+                best, least = talker, miss - talker.score
+        return best
 
-    def hear(self, peaks: Peaks, weight: float, yaw: float, servos: bool) -> bool:
-        """Take in one block's own peaks, and say whether they are to be believed.
+    def hear(self, glimpse: Glimpse) -> bool:
+        """Take in a glimpse, and say whether it is to be believed as a source.
 
-        While unlearnt `servos` may be sounding, only a source that stays put in the room is.
+        While unlearnt servos may be sounding, only a source that stays put in the room is.
         """
-        talker = self.match(peaks.folded, yaw)
-        if talker is None:
-            talker = Talker(peaks.folded, yaw)
+        if self._tentative and not glimpse.servos:
+            self._tentative = [talker for talker in self._tentative if talker.score]
+        talker = self.match(glimpse.folded, glimpse.yaw)
+        if talker is None and glimpse.hit:
+            talker = Talker(glimpse, self._sides)
             self._tentative.append(talker)
-        if servos and (
-            talker.silent_blocks > RECENT_BLOCKS
-            or talker.may_be_servos(peaks.folded, yaw, self._sides)
-        ):
+        if talker is None or not self._believes(talker, glimpse):
             return False
-        talker.hear(peaks, weight, yaw, self._sides, servos)
+        talker.hear(glimpse)
         if talker.id is None:
             self._consider(talker)
-        return True
+        return glimpse.hit
+
+    @staticmethod
+    def _believes(talker: Talker, glimpse: Glimpse) -> bool:
+        if talker.id:
+            return talker.silent_blocks <= RECENT_BLOCKS or (glimpse.hit and not glimpse.servos)
+        return glimpse.hit and not (glimpse.servos and talker.may_be_servos(glimpse))
 
     def _consider(self, talker: Talker) -> None:
         others = any(other.silent_blocks < RECENT_BLOCKS for other in self.confirmed)
         if talker.score < (FURTHER_SCORE if others else FIRST_SCORE):
             return
         if len(self.confirmed) == MOST_TALKERS:
-            self.confirmed.remove(max(self.confirmed, key=lambda other: other.silent_blocks))
+            self._drop(max(self.confirmed, key=lambda other: other.silent_blocks))
         talker.id = next(self._ids)
         self._tentative.remove(talker)
         self.confirmed.append(talker)
+
+    def _drop(self, talker: Talker) -> None:
+        if talker.id:
+            self._earlier_miswiring = max(self._earlier_miswiring + talker.miswiring, LEAST_MISWIRING)
+        (self.confirmed if talker.id else self._tentative).remove(talker)

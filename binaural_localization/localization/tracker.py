@@ -7,7 +7,7 @@ import numpy as np
 from binaural_localization import angles
 from binaural_localization.localization.motion import Movement
 from binaural_localization.localization.sides import Peaks, Row, Sides
-from binaural_localization.localization.talker import vagueness
+from binaural_localization.localization.glimpse import vagueness
 
 MEMORY = 0.93
 CAPACITY = 4.0
@@ -15,13 +15,8 @@ CAPACITY = 4.0
 FAINT_WEIGHT = 0.02
 ELSEWHERE = math.radians(12)
 CONTRADICTIONS = 3
-WALK_GAIN = 0.12
-WALK_MEMORY = 0.99
-PAUSE_MEMORY = 0.85
-COASTING_BLOCKS = 8
 LEAST_WALK = math.radians(0.4)
 """Per block: 10° a second."""
-MOST_WALK = math.radians(2.5)
 
 
 class Tracker:
@@ -35,8 +30,6 @@ class Tracker:
         self.weight = 0.0
         self.folded = 0.0
         """The best azimuth, mirrored to the front if it is behind."""
-        self.step = 0.0
-        """How far to the left the talker is walking in each block, in radians."""
         self._peaks: Peaks | None = None
         self._harmonics = (1j * np.arange(count // 2 + 1)).astype(np.complex64)
         # At this size, a matrix product is quicker than a call to the FFT.
@@ -47,20 +40,16 @@ class Tracker:
         leftward = np.sign(np.cos(angles.grid(count)).round(6))
         slope = np.fft.irfft(np.fft.rfft(np.eye(count)) * self._harmonics)
         self._stepping = np.stack([-slope * leftward, slope @ slope * leftward**2 / 2]).astype("f4")
-        self._walk = 0.0
         self._contradictions = 0
-        self._age = 0
-        self._unheard = 0
 
-    def advance(self, turn: float) -> bool:
-        """Let a block pass in which the head turned by `turn`. True if the evidence has moved."""
+    def advance(self, turn: float, step: float) -> bool:
+        """Let a block pass in which the head turned by `turn` and the talker walked `step` to the
+        left. True if the evidence has moved."""
         # Left to fade for ever, the evidence would end in slow denormal numbers.
         if self.weight > 1e-6:
             self.evidence *= MEMORY
             self.weight *= MEMORY
-        self._unheard += 1
-        self._walk *= WALK_MEMORY if self._unheard <= COASTING_BLOCKS else PAUSE_MEMORY
-        self.step = step = self._walk if abs(self._walk) > LEAST_WALK else 0.0
+        step *= abs(step) > LEAST_WALK
         if turn:
             self.evidence = self._turned(self.evidence, turn)
         if step:
@@ -84,14 +73,11 @@ class Tracker:
             self._contradictions = self._contradictions + 1 if elsewhere else 0
             if elsewhere and (onset or self._contradictions >= CONTRADICTIONS):
                 keep *= min(1, 0.5 * weight / (self.weight + 1e-9))
-                self._contradictions = self._age = 0
-                self._walk *= abs(heard_at - before) < 2 * ELSEWHERE
+                self._contradictions = 0
         self.evidence = keep * self.evidence + share * evidence
         self.weight = keep * self.weight + share * weight
         self._peaks = None
         self.folded = self.peaks.folded
-        if heard_at is not None:
-            self._follow(self.folded - before, movement.turn)
 
     @property
     def peaks(self) -> Peaks:
@@ -103,10 +89,3 @@ class Tracker:
     def _turned(self, evidence: Row, turn: float) -> Row:
         spectrum = evidence.dot(self._analysis) * np.exp(np.float32(turn) * self._harmonics)
         return np.array(spectrum.dot(self._synthesis).real, np.float32)
-
-    def _follow(self, pull: float, turn: float) -> None:
-        """Learn a walker's speed from how new sound keeps pulling the peak one way."""
-        self._age, self._unheard = self._age + 1, 0
-        # On a head unlike the model, a quick turn pulls at the peak too.
-        if self._age > 3 and abs(pull) < ELSEWHERE and abs(turn) < MOST_WALK:
-            self._walk = min(max(self._walk + WALK_GAIN * pull, -MOST_WALK), MOST_WALK)

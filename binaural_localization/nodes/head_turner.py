@@ -8,7 +8,7 @@ import numpy as np
 from geometry_msgs.msg import Point, PointStamped
 from rclpy.node import Node
 from sensor_msgs.msg import LaserScan
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, Float32
 from std_srvs.srv import SetBool
 
 from binaural_localization.behaviour.settings import NeckSettings, TurningSettings
@@ -17,6 +17,7 @@ from binaural_localization.localization.timeline import stamp_of
 from binaural_localization.nodes.diagnostics import ERROR, OK, WARN, Diagnostics, Report
 from binaural_localization.nodes.neck import Neck
 from binaural_localization.nodes.parameters import Parameters
+from binaural_localization.nodes.qos import LATCHED
 from binaural_localization.settings import setting
 
 TICK_SECONDS = 0.2
@@ -64,6 +65,7 @@ class HeadTurnerNode(Node):
             LaserScan, "sound/posterior_stamped", self._on_posterior, 10
         )
         self.create_subscription(Bool, "sound/mute", self._on_mute, 10)
+        self.create_subscription(Float32, "sound/miswiring", self._on_miswiring, LATCHED)
         self.create_service(SetBool, "~/enable", self._on_enable)
         self.create_timer(TICK_SECONDS, self._step)
         Diagnostics(self, self._report, given.neck.neck_joint)
@@ -89,6 +91,9 @@ class HeadTurnerNode(Node):
 
     def _on_mute(self, message: Any) -> None:
         self.turner.muted = message.data
+
+    def _on_miswiring(self, message: Any) -> None:
+        self.turner.miswiring = message.data if math.isfinite(message.data) else 0.0
 
     def _on_enable(self, request: Any, response: Any) -> Any:
         self.turner.enable(request.data)

@@ -22,6 +22,7 @@ from binaural_localization.nodes.qos import LATCHED
 QUEUE_DEPTH = 500
 """Enough for all the estimates of a backlog, which go out in one burst."""
 MARKER_PERIOD = 0.1
+MISWIRING_STEP = 0.25
 _YAW_VARIANCE = 35
 
 
@@ -44,6 +45,7 @@ class SoundTopics:
         self._sources_topic = publisher("sources", PoseArray)
         self._markers_topic = publisher("markers", MarkerArray, 10)
         self._active_topic = publisher("active", Bool, LATCHED)
+        self._miswiring_topic = publisher("miswiring", Float32, LATCHED)
 
         self._step = math.tau / directions
         self._azimuths = angles.grid(directions)
@@ -66,12 +68,17 @@ class SoundTopics:
         self._markers_stamp = -math.inf
         self._active = False
         self._active_topic.publish(Bool(data=False))
+        self._miswiring = 0.0
+        self._miswiring_topic.publish(Float32(data=0.0))
 
     def publish(self, estimate: Estimate, stamp: float) -> None:
         """Send an estimate whose audio ended at `stamp` seconds."""
         time = self._header.stamp
         time.sec, time.nanosec = divmod(round(stamp * 1e6) * 1000, 10**9)
         self._set_active(estimate.active)
+        if abs(estimate.miswiring - self._miswiring) >= MISWIRING_STEP:
+            self._miswiring = estimate.miswiring
+            self._miswiring_topic.publish(Float32(data=self._miswiring))
         if estimate.active:
             self._publish_bearing(estimate)
         # An empty list goes out once, when the last talker expires.
