@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import click
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from benchmarks import turning_scenes as scenes
 from benchmarks.corpus import SPEECH_RATE, Split, data_dir
@@ -66,26 +66,36 @@ def azimuth_at(steps: list[Step], time: float) -> float:
 def front_and_back(plan: Plan) -> None:
     """A talker anywhere; after 0.5 s the neck turns 30° either way, and 0.5 s more are heard."""
     for name in plan.heads:
-        errors: dict[str, list[bool]] = {"still head": [], "after a 30° turn": []}
-        for rng in plan.draws(0, 2 * plan.scenes):
+        still, turned, spoke = [], [], []
+        for rng in plan.draws(0, 5 * plan.scenes):
             bearing = rng.uniform(-math.pi, math.pi)
             scene = scenes.with_talker(rng, name, plan.split, Course.fixed(bearing), 1.25)
-            for label, turn in zip(errors, (0, rng.choice([-1, 1]) * math.pi / 6), strict=True):
-                course = Course((FIRST_WORD + 0.5, FIRST_WORD + 0.75), (0, turn))
-                turned = replace(scene, neck=replace(scene.neck, course=course))
-                steps = list(run_closed_loop(turned, plan.model, turn_head=False))
-                found = azimuth_at(steps, scene.duration)
-                # About the ears' axis as it was, or as it is.
-                wrong = any(is_front_back_error(found - yaw, bearing - yaw) for yaw in (0, turn))
-                errors[label].append(wrong)
-                if wrong and turn:
-                    plan.note(
-                        "talker {:.0f}, turn {:.0f}: {:.0f}".format(
-                            *np.degrees([bearing, turn, found])
-                        )
-                    )
-        figures = ", ".join(f"{label} {share(wrong)}" for label, wrong in errors.items())
-        print(f"Front/back errors, {name}: {figures}")
+            still.append(confuses_sides(plan, scene, 0))
+            turned.append(confuses_sides(plan, scene, rng.choice([-1, 1]) * math.pi / 6))
+            spoke.append(seconds_spoken(scene.talkers[0].signal[-SPEECH_RATE // 2 :]) >= 0.1)
+        heard = np.array(turned)[spoke]
+        print(
+            f"Front/back errors, {name}: still head {share(still)}, after a 30° turn "
+            f"{share(turned)}; of the {len(heard)} who spoke after it {share(heard)}"
+        )
+
+
+def confuses_sides(plan: Plan, scene: Scene, turn: float) -> bool:
+    course = Course((FIRST_WORD + 0.5, FIRST_WORD + 0.75), (0, turn))
+    turned = replace(scene, neck=replace(scene.neck, course=course))
+    found = azimuth_at(list(run_closed_loop(turned, plan.model, turn_head=False)), scene.duration)
+    bearing = scene.bearings(FIRST_WORD)[0]
+    # About the ears' axis as it was, or as it is.
+    wrong = any(is_front_back_error(found - yaw, bearing - yaw) for yaw in (0, turn))
+    if wrong and turn:
+        plan.note("talker {:.0f}, turn {:.0f}: {:.0f}".format(*np.degrees([bearing, turn, found])))
+    return wrong
+
+
+def seconds_spoken(speech: NDArray[np.floating]) -> float:
+    """For how long a part of an utterance of unit power is louder than the room's noise."""
+    power = np.mean(speech.reshape(-1, SPEECH_RATE // 100) ** 2, axis=1)
+    return float(np.sum(power > 10 ** (-scenes.SNR_DB / 10))) / 100
 
 
 def swings(yaws_deg: ArrayLike) -> int:
@@ -151,29 +161,36 @@ def behind(plan: Plan) -> None:
 
 
 def miswired(plan: Plan) -> None:
-    """Five talkers in front, in turn, with swapped ears, a reversed neck, or neither."""
+    """Five talkers in turn: in front with swapped ears or a reversed neck, and wired rightly."""
     for name in plan.heads:
         head = scenes.head(name)
         swapped = replace(head, impulses=head.impulses[:, :, ::-1])
-        firsts, false_stops = [], 0
-        for index, rng in enumerate(plan.draws(6, max(4, plan.scenes // 3))):
+        stops: dict[str, list[list[bool]]] = {"miswired": [], "in front": [], "all behind": []}
+        for index, rng in enumerate(plan.draws(6, max(4, plan.scenes // 2))):
             scene = scenes.with_visitors(rng, name, plan.split, 5)
-            false_stops += first_stop(run_closed_loop(scene, plan.model)) < math.inf
             if index % 2:
-                steps = run_closed_loop(replace(scene, head=swapped), plan.model)
+                stops["miswired"].append(stops_in(plan, replace(scene, head=swapped)))
+                stops["in front"].append(stops_in(plan, scene))
             else:
-                steps = run_closed_loop(scene, plan.model, driver=Driver(neck_sign=-1))
-            time = first_stop(steps)
-            firsts.append([time < scene.talkers[1].start, time < math.inf])
-        at_first, at_all = np.transpose(firsts)
-        print(
-            f"Miswired, {name}: stops at the first talker {share(at_first)}, by the fifth "
-            f"{share(at_all)}; wired rightly, in {false_stops} of {len(firsts)}"
-        )
+                stops["miswired"].append(stops_in(plan, scene, Driver(neck_sign=-1)))
+                stops["all behind"].append(stops_in(plan, scenes.turned_round(scene)))
+        for label, outcomes in stops.items():
+            first, any_stop, for_good = np.sum(outcomes, axis=0)
+            print(
+                f"Stops, {name}, {label}: of {len(outcomes)} scenes, {first} at the first talker, "
+                f"{any_stop} by the fifth, {for_good} for good"
+            )
 
 
-def first_stop(steps: Iterator[Step]) -> float:
-    return next((step.block.end for step in steps if step.state in STOPS), math.inf)
+def stops_in(plan: Plan, scene: Scene, driver: Driver | None = None) -> list[bool]:
+    """Whether it stops before the second talker, at all, and until enabled again."""
+    first = math.inf
+    for step in run_closed_loop(scene, plan.model, driver=driver):
+        if step.state in STOPS:
+            first = min(first, step.block.end)
+        if step.state is State.WRONG_WAY:
+            break
+    return [first < scene.talkers[1].start, first < math.inf, step.state is State.WRONG_WAY]
 
 
 def walking(plan: Plan) -> None:
@@ -182,7 +199,7 @@ def walking(plan: Plan) -> None:
         for label, turn_head in (("still head", False), ("turning", True)):
             tracked: list[float] = []
             faced: list[float] = []
-            for rng in plan.draws(3, max(4, plan.scenes // 3)):
+            for rng in plan.draws(3):
                 start = rng.choice([-1, 1]) * math.radians(rng.uniform(45, 75))
                 end = start - math.copysign(math.radians(120), start)
                 course = Course((FIRST_WORD, FIRST_WORD + 4), (start, end))
@@ -233,7 +250,9 @@ def other_sounds(plan: Plan) -> None:
     kinds: dict[str, list[bool]] = {}
     for file, rng in zip(files, plan.draws(5, len(files)), strict=True):
         signal = Recordings(folder, SPEECH_RATE, rng).get(file.name)[: 5 * SPEECH_RATE]
-        turned = [count_turns(plan, scenes.with_sound(rng, name, signal))[0] > 0 for name in plan.heads]
+        turned = [
+            count_turns(plan, scenes.with_sound(rng, name, signal))[0] > 0 for name in plan.heads
+        ]
         kinds.setdefault(file.stem.rsplit("_", 1)[0], []).extend(turned)
     for kind, turned in kinds.items():
         print(f"Other sounds, {kind}: turned in {sum(turned)} of {len(turned)}")

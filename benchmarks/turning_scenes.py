@@ -93,6 +93,13 @@ def with_visitors(rng: np.random.Generator, head_name: str, split: Split, count:
     return replace(empty_room(rng, head_name, talkers[-1].end), talkers=talkers)
 
 
+def turned_round(scene: Scene) -> Scene:
+    """Its standing talkers, each on the opposite side of the robot."""
+    opposite = (Course.fixed(one.course.angles[0] + math.pi) for one in scene.talkers)
+    moved = (replace(one, course=at) for one, at in zip(scene.talkers, opposite, strict=True))
+    return replace(scene, talkers=tuple(moved))
+
+
 def with_sound(rng: np.random.Generator, head_name: str, signal: NDArray[np.float32]) -> Scene:
     """Any recording, as loud as a talker, from the front left or right."""
     bearing = rng.choice([-1, 1]) * math.radians(rng.uniform(25, 75))

@@ -15,9 +15,13 @@ GATE = math.radians(18)
 """A sighting this close to a voice is that voice."""
 PAUSE = 0.4
 """After a longer gap, a voice must prove again that it is not a click."""
+CLICK_SIGHTINGS, BREAK = 2, 0.14
+"""So must a sound that was as short as a click, after a far shorter gap: clicks come in pairs."""
 TELLING_TURN = math.radians(12)
 """A turn after which a bearing and its image can no longer both be right."""
 PROOFS = 3
+STRANGER_SHARE = 0.1
+"""A side that is this much in doubt again after a pause may be someone else's."""
 FIRST_GUESS = 2.0
 """Seconds in which even a proved side may still be put right."""
 WALK_SECONDS = 1.2
@@ -58,6 +62,9 @@ class Voice:
 
     def distance(self, sighting: Sighting) -> float:
         """How far the sighting is from this voice, allowing for confusion of front and back."""
+        paused = sighting.time - self.latest.time > 2 * PAUSE
+        if self.resolved and paused and sighting.image_share >= STRANGER_SHARE:
+            return math.inf
         places = [self.bearing_at(sighting.time)]
         if not self._is_settled(sighting.time):
             places += [self.before_turn.bearing, self.before_turn.image]
@@ -68,7 +75,10 @@ class Voice:
 
     def add(self, sighting: Sighting, confirmation: float) -> None:
         """Take a sighting in. The voice moves only once heard for `confirmation` seconds."""
-        if sighting.time - self.latest.time > PAUSE:
+        gap = sighting.time - self.latest.time
+        if gap > (
+            PAUSE if self._spell > CLICK_SIGHTINGS or self.heard == self.latest.time else BREAK
+        ):
             self._spell, self._spell_start = 0, sighting
         bearing = sighting.bearing
         if not self.resolved:

@@ -29,6 +29,8 @@ LASTING_SIGHTINGS = 25
 """While the localizer mistakes one talker for another, the spectrum is briefly against it."""
 SURE_ODDS = 6.0
 """Of the spectrum and the talkers behind together."""
+TIE = 0.2
+"""A spectrum that says no more than this for the wiring says nothing."""
 
 
 class WrongWayCheck:
@@ -49,7 +51,10 @@ class WrongWayCheck:
         # Wired rightly, azimuth + yaw is constant. Wired wrongly, azimuth - yaw is.
         self._slide.append(sighting)
         self._heard = sighting.time
-        if self._slid_from is not None and angles.distance(sighting.bearing, self._slid_from) < GATE:
+        if (
+            self._slid_from is not None
+            and angles.distance(sighting.bearing, self._slid_from) < GATE
+        ):
             self._slid_from = None
         drift = sighting.azimuth - sighting.yaw
         later, unbroken = sighting, True
@@ -97,7 +102,7 @@ class WrongWayCheck:
             self._counted, self._counted_at = voice, voice.heard
         self._contradicted = self._spectra[-1] >= DOUBTFUL_ODDS
         lasting = min(self._spectra) + SURE_ODDS * self._behind / talkers
-        return lasting > SURE_ODDS - DOUBTFUL_ODDS / 10
+        return lasting > SURE_ODDS - TIE
 
     def doubts(self, now: float) -> bool:
         """Whether there are signs short of proof, and speech goes on."""

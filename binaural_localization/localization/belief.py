@@ -111,7 +111,10 @@ class Belief:
             _, step, odds = current.place(yaw)
         else:
             advantage, doubt = peaks.rear_height - peaks.front_height, sides.doubt(peaks.folded)
-            step, odds = 0.0, sides.rear_prior + sides.spectral_odds(advantage, tracker.weight, doubt)
+            step, odds = (
+                0.0,
+                sides.rear_prior + sides.spectral_odds(advantage, tracker.weight, doubt),
+            )
         self._pace = step if current and current.silent_blocks < RECENT_BLOCKS else 0.0
         azimuth = peaks.rear if odds > 0 else peaks.front
         # The evidence gives each side's shape, and the odds give their masses.

@@ -92,4 +92,4 @@ class Estimate:
     head_yaw: float = 0.0
     """The head's yaw in the fixed frame at `time`."""
     miswiring: float = 0.0
-    """Log odds, from all turns so far, that the ears are swapped or `head_yaw` has the wrong sign."""
+    """Log odds, from all turns so far, that the ears are swapped or `head_yaw` is reversed."""

@@ -57,10 +57,14 @@ class Glimpses:
         clutter = ANYWHERE * STRAY_ODDS * (1 if hit else FAINT_ODDS)
         if servos:
             width = SERVO_WIDTH * vague
-            same = sum([math.exp(-0.5 * ((folded - earlier) / width) ** 2) for earlier in self._servo])
+            same = sum(
+                [math.exp(-0.5 * ((folded - earlier) / width) ** 2) for earlier in self._servo]
+            )
             density = same / max(len(self._servo), 1) / (math.sqrt(math.tau) * width)
             clutter = SERVO_ODDS * clutter + SERVO_SHARE * density
             self._servo.append(folded)
         variance = peaks.variance + (NOISE * vague) ** 2 + (TIMING_BLOCKS * movement.turn) ** 2
         advantage = peaks.rear_height - peaks.front_height
-        return Glimpse(folded, variance, clutter, advantage, weight, movement.heard_yaw, servos, hit)
+        return Glimpse(
+            folded, variance, clutter, advantage, weight, movement.heard_yaw, servos, hit
+        )

@@ -90,13 +90,14 @@ class Health:
 
     def _is_coherent(self, levels: Levels) -> bool:
         """Whether the low frequencies have kept one phase between the ears for a while."""
-        total = 0.0
-        for group in range(LOW_GROUPS):
-            left, right, real, imaginary = levels[1 + group]
-            unit = complex(real, imaginary) / (math.sqrt(left * right) + 1e-30)
-            self._coherence[group] = MEMORY * self._coherence[group] + (1 - MEMORY) * unit
-            total += abs(self._coherence[group]) ** 2
-        return total > LEAST_COHERENCE * LOW_GROUPS
+        self._coherence = [
+            MEMORY * mean + complex(real, imaginary) / (math.sqrt(left * right) + 1e-30)
+            for mean, (left, right, real, imaginary) in zip(
+                self._coherence, levels[1:], strict=True
+            )
+        ]
+        total = math.hypot(*map(abs, self._coherence)) * (1 - MEMORY)
+        return total * total > LEAST_COHERENCE * LOW_GROUPS
 
     def _watch_unrelated(self, related: bool, doubtful: bool, total: list[float]) -> None:
         """Latch a fault when there is plenty to hear and the ears do not agree on any of it."""

@@ -5,7 +5,7 @@ import math
 from binaural_localization.localization.glimpse import ANYWHERE, Glimpse
 from binaural_localization.localization.path import Path
 
-EVEN_BLOCKS = 100
+EVEN_BLOCKS = 200
 """After a silence this long, the next voice is as likely someone else's."""
 GLIMPSES = 3
 """The best of these decides, since the first may be an echo."""

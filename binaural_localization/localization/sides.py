@@ -26,6 +26,7 @@ OWN_FAITH, GENERIC_FAITH = 4.0, 1.3
 """How far the spectrum is believed about the side: on the measured head, and on others."""
 SIDE_EVIDENCE_PRIOR = 16.0
 """The side takes far more sound to judge than the lateral angle does."""
+SPECTRAL_MEMORY = 0.97
 
 
 def fold(azimuth: float) -> float:
@@ -92,3 +93,32 @@ class Sides:
         """The log odds that the spectrum gives a side whose evidence is higher by `advantage`."""
         nats = advantage * self._side_sharpness / (weight + SIDE_EVIDENCE_PRIOR)
         return math.copysign(min(max(abs(nats) - doubt, 0), MOST_ODDS), nats)
+
+
+class Leaning:
+    """How one talker's spectrum has lately favoured one side over the other."""
+
+    def __init__(self, sides: Sides) -> None:
+        self._sides = sides
+        self._advantage = self._weight = self._doubt = 0.0
+
+    @property
+    def odds(self) -> float:
+        doubt = self._doubt / (self._weight + 1e-30)
+        return self._sides.spectral_odds(self._advantage, self._weight, doubt)
+
+    def add(self, advantage: float, weight: float, folded: float) -> None:
+        self.fade(1)
+        self._advantage += advantage
+        self._weight += weight
+        self._doubt += weight * self._sides.doubt(folded)
+
+    def fade(self, blocks: int) -> None:
+        kept = SPECTRAL_MEMORY**blocks
+        self._advantage *= kept
+        self._weight *= kept
+        self._doubt *= kept
+
+    def reverse(self) -> None:
+        """Speak of the other side from now on."""
+        self._advantage = -self._advantage

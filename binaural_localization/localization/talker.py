@@ -7,7 +7,7 @@ from binaural_localization import angles
 from binaural_localization.localization.glimpse import Glimpse, vagueness
 from binaural_localization.localization.path import Path
 from binaural_localization.localization.recognition import Recognition
-from binaural_localization.localization.sides import Sides
+from binaural_localization.localization.sides import Leaning, Sides
 from binaural_localization.localization.wiring import Testimony
 
 FULL_WEIGHT = 0.1
@@ -23,13 +23,13 @@ TELLING_TURN = math.radians(8)
 SERVO_FAITH = 0.7
 MOST_ODDS = 10.0
 RIVAL_ODDS = 5.0
+"""Beyond these odds, a sound where only the rival would be is someone else's."""
 SETTLING_BLOCKS = 25
 CLEAR_OF_AXIS = 0.5
 """A cosine. Where both paths lie this far to one side of the ears, that side is certain."""
 CROSSING, CROSSING_ODDS = 0.4, 3.0
 """Nearer to the ears' axis than this cosine, a walker can cross it unnoticed."""
-SPECTRAL_MEMORY = 0.97
-PAUSE_BLOCKS = 15
+PAUSE_BLOCKS = 20
 """After this, the next voice may be someone else's."""
 
 
@@ -65,17 +65,20 @@ class Talker:
         self._sides = sides
         self._story = _Story(Path.ahead(glimpse), Testimony(glimpse.yaw))
         self._rival: _Story | None = None
-        self._anchor = glimpse.yaw
-        """The head's yaw when the rival was last the mirror image."""
+        self._anchor = self._rest = glimpse.yaw
+        """The head's yaw when the rival was last the mirror image, and where it now rests."""
         self._side = 1.0
         """1 if the story had it in front then, and -1 if behind."""
         self._movement_odds = 0.0
         """Of the story, which is the likelier by movement."""
-        self._proof = self._earlier_miswiring = 0.0
-        """The part of those odds that the story's testimony is held against."""
+        self._proof = 0.0
+        """The part of those odds that was gained while the story's testimony was."""
+        self._earlier_miswiring = 0.0
         self._recognition: Recognition | None = None
-        self._advantage = self._spectral_weight = self._doubt = 0.0
+        self._leaning = Leaning(sides)
+        """Towards the story."""
         self._unseen_blocks = self._still_blocks = self._clean_glimpses = 0
+        self._place: tuple[float, Place] | None = None
         self._suspect: tuple[float, float] | None = None
 
     def miss(self, folded: float, yaw: float) -> float:
@@ -85,13 +88,17 @@ class Talker:
         miss = abs(expected - folded)
         if rival and self._movement_odds < RIVAL_ODDS:
             miss = min(miss, abs(rival.path.lateral(unseen, yaw) - folded))
-        gate = min(GATE * (vagueness(max(folded, expected, key=abs)) + unseen / 25), WIDEST_GATE)
+        if miss > WIDEST_GATE + 2 * GATE:
+            return math.inf
+        gate = min(GATE * (vagueness(max(abs(folded), abs(expected))) + unseen / 25), WIDEST_GATE)
         if yaw != path.yaw:
             gate += min(0.25 * angles.distance(yaw, path.yaw), GATE)
         return miss / (gate + path.walks * min(WALKING_SLACK * unseen, GATE))
 
     def place(self, yaw: float) -> Place:
         """With the head at `yaw`."""
+        if self._place and self._place[0] == yaw:
+            return self._place[1]
         path, rival, unseen = self._story.path, self._rival_at(yaw), self._unseen_blocks
         odds = self._odds()
         ahead = math.cos(path.azimuth(unseen, yaw))
@@ -101,7 +108,9 @@ class Talker:
                 path, ahead, other = rival.path, other, ahead
             odds = abs(odds) if ahead * other < 0 else _clear(ahead)
         side = math.copysign(1, ahead)
-        return Place(path.lateral(unseen, yaw), side * path.speed, -side * odds)
+        place = Place(path.lateral(unseen, yaw), side * path.speed, -side * odds)
+        self._place = None if path.speed else (yaw, place)
+        return place
 
     def may_be_servos(self, glimpse: Glimpse) -> bool:
         """Whether a stranger that came with a movement has so far gone round with the head."""
@@ -115,12 +124,10 @@ class Talker:
         self._unseen_blocks += 1
         self._still_blocks += 1
         self.score *= MEMORY
-        if self.silent_blocks > SPEAKING_BLOCKS:
-            self._fade_spectrum()
 
     def hear(self, glimpse: Glimpse) -> None:
         """Take in a glimpse that may be its own. Only a hit counts as speaking."""
-        yaw = glimpse.yaw
+        yaw, self._place = glimpse.yaw, None
         if glimpse.hit and self.silent_blocks > PAUSE_BLOCKS:
             self._resume(yaw)
         self._clean_glimpses = 0 if glimpse.servos else self._clean_glimpses + 1
@@ -147,16 +154,15 @@ class Talker:
         if not glimpse.servos:
             self._suspect = None
             if ahead:
-                self._fade_spectrum()
-                self._advantage -= glimpse.advantage * math.copysign(1, ahead)
-                self._spectral_weight += glimpse.weight
-                self._doubt += glimpse.weight * self._sides.doubt(glimpse.folded)
+                advantage = -math.copysign(1, ahead) * glimpse.advantage
+                self._leaning.add(advantage, glimpse.weight, glimpse.folded)
 
     def _resume(self, yaw: float) -> None:
         story, rival = self._story, self._rival_at(yaw)
         share = 1 / (1 + math.exp(-self._odds()))
         paths = [(story.path, share), (rival.path, 1 - share)] if rival else [(story.path, 1.0)]
         self._recognition = Recognition(paths, self._unseen_blocks)
+        self._leaning.fade(self.silent_blocks - SPEAKING_BLOCKS)
         if abs(self._proof) > 1 and story.testimony.is_full:
             self._earlier_miswiring, self._proof = self.miswiring, 0.0
             self._story = _Story(story.path, Testimony(yaw))
@@ -179,15 +185,16 @@ class Talker:
     def _continued(self, story: _Story, glimpse: Glimpse) -> tuple[_Story, float]:
         path, likelihood = story.path.after(glimpse, self._unseen_blocks)
         own = 1 - glimpse.clutter / likelihood
-        side = math.copysign(self._sides.sharpness, math.cos(path.bearing - glimpse.yaw))
+        ahead = math.cos(path.bearing - glimpse.yaw) / CLEAR_OF_AXIS
+        side = self._sides.sharpness * min(max(ahead, -1), 1)
         said = (-own * side * glimpse.advantage, own * glimpse.weight, glimpse.folded, glimpse.yaw)
         return _Story(path, story.testimony.after(*said)), likelihood
 
     def _compare(self, rival: _Story, glimpse: Glimpse) -> float:
         """Weigh the two stories. Returns how far ahead the likelier is, or 0 if both agree."""
         yaw = glimpse.yaw
-        if angles.distance(yaw, self._story.path.yaw) > LEAST_TURN / 4:
-            self._still_blocks = 0
+        if angles.distance(yaw, self._rest) > LEAST_TURN:
+            self._rest, self._still_blocks = yaw, 0
         story, likelihood = self._continued(self._story, glimpse)
         rival, rival_likelihood = self._continued(rival, glimpse)
         faith = SERVO_FAITH if glimpse.servos else 1
@@ -195,7 +202,8 @@ class Talker:
         odds, self._proof = self._movement_odds + gain, self._proof + gain
         if odds < 0:
             story, rival, odds = rival, story, -odds
-            self._advantage, self._side, self._proof = -self._advantage, -self._side, -self._proof
+            self._side, self._proof = -self._side, -self._proof
+            self._leaning.reverse()
         self._story, self._rival = story, rival
         ahead, other = math.cos(story.path.bearing - yaw), math.cos(rival.path.bearing - yaw)
         met = angles.distance(story.path.bearing, rival.path.bearing) < TELLING_TURN
@@ -203,25 +211,18 @@ class Talker:
         self._movement_odds = odds
         if settled or self._still_blocks > SETTLING_BLOCKS:
             self._movement_odds = max(odds, _clear(ahead) if ahead * other > 0 else 0)
-            self._limit(MOST_ODDS)
             self._settle(yaw)
+        self._limit(MOST_ODDS)
         return ahead if ahead * other < 0 else 0.0
 
     def _odds(self) -> float:
         """Of the story against its rival or mirror image, on all the evidence."""
-        sides, doubt = self._sides, self._doubt / (self._spectral_weight + 1e-30)
-        prior = sides.rear_prior + sides.walking_prior * self._story.path.walks
-        spectral = sides.spectral_odds(self._advantage, self._spectral_weight, doubt)
+        prior = self._sides.rear_prior + self._sides.walking_prior * self._story.path.walks
         movement = self._movement_odds
         if self._recognition:
             movement = min(movement, self._recognition.most_odds)
         # What movement has shown outweighs a spectrum that may be another head's.
-        return movement + (spectral - self._side * prior) / (1 + movement / 4)
-
-    def _fade_spectrum(self) -> None:
-        self._advantage *= SPECTRAL_MEMORY
-        self._spectral_weight *= SPECTRAL_MEMORY
-        self._doubt *= SPECTRAL_MEMORY
+        return movement + (self._leaning.odds - self._side * prior) / (1 + movement / 4)
 
 
 def _clear(ahead: float) -> float:

@@ -50,7 +50,7 @@ class Talkers:
         """The talker that a sound at this folded azimuth most likely comes from."""
         best, least = None, math.inf
         for talker in self.confirmed:
-            if (miss := talker.miss(folded, yaw)) < min(least, 1):
+            if (miss := talker.miss(folded, yaw)) < 1 and miss < least:
                 best, least = talker, miss
         if best:
             return best
@@ -96,5 +96,7 @@ class Talkers:
 
     def _drop(self, talker: Talker) -> None:
         if talker.id:
-            self._earlier_miswiring = max(self._earlier_miswiring + talker.miswiring, LEAST_MISWIRING)
+            self._earlier_miswiring = max(
+                self._earlier_miswiring + talker.miswiring, LEAST_MISWIRING
+            )
         (self.confirmed if talker.id else self._tentative).remove(talker)

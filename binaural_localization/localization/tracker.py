@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from binaural_localization import angles
+from binaural_localization.localization.glimpse import vagueness
 from binaural_localization.localization.motion import Movement
 from binaural_localization.localization.sides import Peaks, Row, Sides
-from binaural_localization.localization.glimpse import vagueness
 
 MEMORY = 0.93
 CAPACITY = 4.0
@@ -38,7 +38,7 @@ class Tracker:
         self._synthesis = (np.fft.irfft(unit) - 1j * np.fft.irfft(1j * unit)).astype(np.complex64)
         # A step to the left is anticlockwise in front and clockwise behind.
         leftward = np.sign(np.cos(angles.grid(count)).round(6))
-        slope = np.fft.irfft(np.fft.rfft(np.eye(count)) * self._harmonics)
+        slope = np.fft.irfft(self._analysis * self._harmonics)
         self._stepping = np.stack([-slope * leftward, slope @ slope * leftward**2 / 2]).astype("f4")
         self._contradictions = 0
 

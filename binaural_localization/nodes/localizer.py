@@ -19,6 +19,12 @@ from binaural_localization.nodes.sound_topics import SoundTopics
 from binaural_localization.nodes.yaw_input import YawInput
 from binaural_localization.settings import setting
 
+MISWIRED_ODDS = 6.0
+MISWIRED = (
+    "As the head turns, talkers move as if on the other side from where they sound. "
+    "The ears may be swapped (run `binaural check`), or neck_sign may be wrong."
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class LocalizerParameters:
@@ -49,6 +55,7 @@ class LocalizerNode(Node):
         self._audio = AudioInput(self, settings.audio, self._hear)
         self._status = Status.QUIET
         self._withheld = False
+        self._miswiring = 0.0
         self._next_due = 0.0
         self.create_subscription(Bool, "sound/mute", self._mute, 10)
         Diagnostics(self, self._report, hardware_id=settings.model)
@@ -65,7 +72,7 @@ class LocalizerNode(Node):
         settings = self.parameters.current
         for stamped in self._stream.process(*chunks):
             estimate = stamped.estimate
-            self._status = estimate.status
+            self._status, self._miswiring = estimate.status, estimate.miswiring
             self._withheld = estimate.active and estimate.confidence < settings.min_confidence
             self._next_due = time.monotonic() + STOPPED_AFTER + chunks[-1].duration
             if self._withheld:
@@ -87,6 +94,8 @@ class LocalizerNode(Node):
     def _hearing(self) -> Report:
         if self._audio.publisher_count > 1 and not self._status.is_fault:
             return Report(WARN, "The audio has several publishers. Stop or remap all but one.")
+        if self._miswiring > MISWIRED_ODDS and not self._status.is_fault:
+            return Report(WARN, MISWIRED)
         if self._withheld:
             return Report(OK, "A source is heard, but its confidence is below min_confidence.")
         return Report(ERROR if self._status.is_fault else OK, self._status.advice)

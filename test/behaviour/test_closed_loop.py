@@ -1,6 +1,7 @@
 """The real localizer and the turner on a simulated robot, without ROS."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,9 +16,12 @@ ROOM = "room: {}\nservo: {}\ndiffuse_noise_db: -45\n"
 
 @pytest.fixture
 def play(tmp_path):
-    def play(text, model="kemar", **options):
+    def play(text, model="kemar", swap=False, **options):
         (tmp_path / "scene.yaml").write_text(ROOM + text)
         scene = read_scene(tmp_path / "scene.yaml")
+        if swap:
+            head = replace(scene.head, impulses=scene.head.impulses[:, :, ::-1])
+            scene = replace(scene, head=head)
         return list(run_closed_loop(scene, load_model(model), **options))
 
     return play
@@ -57,6 +61,37 @@ def test_a_fan_clicks_and_the_servo_cause_no_turn(play):
     assert not any(step.commanded for step in steps)
 
 
-def test_a_reversed_neck_is_stopped(play):
-    steps = play(talkers(40, -30, 20, -50), driver=Driver(neck_sign=-1))
-    assert {State.IN_DOUBT, State.WRONG_WAY} & {step.state for step in steps}
+@pytest.mark.parametrize("bearing", [30, -50])
+@pytest.mark.parametrize("fault", ["swapped ears", "reversed neck"])
+def test_a_miswired_head_is_stopped_at_the_first_talker(play, fault, bearing):
+    driver = Driver(neck_sign=-1 if fault == "reversed neck" else 1)
+    steps = play(talkers(bearing), driver=driver, swap=fault == "swapped ears")
+    assert steps[-1].state in (State.IN_DOUBT, State.WRONG_WAY)
+    assert abs(yaw_deg(steps, 4)) < 80
+
+
+@pytest.mark.parametrize("bearings", [(150, -130, 170, -155), (30, -50, 10, 60)])
+def test_a_head_that_is_wired_rightly_is_not(play, bearings):
+    steps = play(talkers(*bearings))
+    assert not {State.IN_DOUBT, State.WRONG_WAY} & {step.state for step in steps}
+    assert steps[-1].estimates[-1].estimate.miswiring < -3
+
+
+def test_two_bare_microphones_that_are_miswired_are_stopped_by_the_third_talker(play):
+    steps = play("head: pair:0.15\n" + talkers(40, -15, 65), "pair:0.15", swap=True)
+    assert steps[-1].state is State.WRONG_WAY
+    assert abs(steps[-1].estimates[-1].estimate.miswiring) < 0.2
+
+
+def test_the_head_follows_a_walker(play):
+    steps = play(
+        "talkers: [{sound: reader, azimuth_deg: {1: -60, 5: 60}, start_s: 1, duration_s: 4}]"
+    )
+    errors = [
+        math.degrees(one.estimate.azimuth + one.estimate.head_yaw) - 30 * (one.stamp - 3)
+        for step in steps
+        for one in step.estimates
+        if one.estimate.active and 2 < one.stamp < 5
+    ]
+    assert len(errors) > 40 and np.abs(errors).mean() < 6
+    assert yaw_deg(steps, 4.8) == pytest.approx(54, abs=10)

@@ -87,6 +87,19 @@ def test_does_not_chase_clicks():
     assert not robot.commands
 
 
+@pytest.mark.parametrize("gap", [0.12, 0.2, 0.36])
+def test_does_not_chase_clicks_in_a_row_from_one_place(gap):
+    robot = Robot()
+    for _ in range(10):
+        robot.run(0.08, 60).run(gap)
+    assert not robot.commands
+
+
+def test_a_first_word_may_have_gaps():
+    robot = Robot().run(0.08, 60).run(0.08).run(0.04, 60).run(0.2).run(0.04, 60)
+    assert len(robot.commands) == 1
+
+
 def test_a_click_beside_a_silent_talker_moves_nothing():
     robot = Robot().run(3, 40).run(1).run(0.12, 55).run(1)
     assert len(robot.commands) == 1
@@ -122,6 +135,12 @@ def test_a_probe_finds_the_talker_behind():
     assert robot.yaw == pytest.approx(90)
     assert math.degrees(robot.look_at) == pytest.approx(85, abs=1)
     assert robot.turner.state is State.AT_LIMIT
+
+
+def test_probes_again_for_a_stranger_at_the_image_of_the_last_talker():
+    robot = Robot()
+    robot.run(4, robot.ambiguous(30)).run(1).yaws.clear()
+    assert abs(robot.run(3, robot.ambiguous(-160, back_share=0.25)).yaw) == pytest.approx(90)
 
 
 def test_a_probe_that_tells_nothing_ends_on_the_likelier_side():
@@ -268,20 +287,55 @@ def test_stops_when_turning_makes_the_error_grow(bearing):
     assert robot.run(3, 0).yaw == pytest.approx(0, abs=1)
 
 
-def test_a_sure_talker_ahead_who_proves_behind_stops_it_until_quiet():
+def test_a_talker_who_proves_behind_but_sounds_in_front_stops_it_until_quiet():
     robot = Robot()
-    robot.run(10, robot.ambiguous(150, back_share=0.005))
+    robot.turner.miswiring = 2
+    robot.run(10, robot.ambiguous(150))
     assert robot.turner.state is State.IN_DOUBT
     assert robot.yaw < 40
     assert robot.look_at is None
     assert robot.run(6).run(2, -30).yaw == pytest.approx(-30, abs=1)
 
 
-def test_the_doubt_ends_when_the_talker_is_heard_ahead_again():
+def test_the_doubt_ends_when_the_spectrum_comes_round():
     robot = Robot()
-    robot.run(1, robot.ambiguous(130, back_share=0.005))
-    assert robot.turner.state is State.IN_DOUBT
-    assert robot.run(2, 50).yaw == pytest.approx(50, abs=1)
+    robot.turner.miswiring = 2
+    assert robot.run(1, robot.ambiguous(130)).turner.state is State.IN_DOUBT
+    robot.turner.miswiring = 0
+    assert robot.run(2, 130).yaw == pytest.approx(90)
+
+
+def test_a_spectrum_that_stays_against_it_stops_it_until_enabled():
+    robot = Robot()
+    robot.turner.miswiring = 5
+    assert robot.run(3, robot.ambiguous(150)).run(20).turner.state is State.WRONG_WAY
+    robot.turner.enable(True)
+    assert robot.run(3, 150).turner.state is State.AT_LIMIT
+
+
+def test_a_spectrum_that_is_against_it_for_a_moment_does_not():
+    robot = Robot()
+    robot.run(3, robot.ambiguous(150)).turner.miswiring = 9
+    robot.run(0.6, 150).turner.miswiring = -1
+    assert robot.run(1, 150).turner.state is State.AT_LIMIT
+
+
+@pytest.mark.parametrize(("bearing", "talkers"), [(40, 3), (150, 0)])
+def test_the_spectrum_stops_nothing_for_a_talker_ahead_or_when_told_not_to(bearing, talkers):
+    robot = Robot(wrong_way_talkers=talkers)
+    robot.turner.miswiring = 9
+    assert robot.run(5, robot.ambiguous(bearing)).yaw == pytest.approx(min(bearing, 90), abs=1)
+
+
+def test_a_slide_that_was_heard_only_at_its_ends_stops_it_until_quiet():
+    robot = Robot().run(0.24, 20).run(1)
+    robot.yaw = 45
+    assert robot.run(1, 45 + 65).turner.state is State.IN_DOUBT
+
+
+def test_a_talker_put_right_at_the_side_is_no_slide():
+    robot = Robot().run(0.24, 45).run(1)
+    assert robot.run(2, 135).turner.state is State.AT_LIMIT
 
 
 def visit(robot, bearing):
@@ -292,6 +346,12 @@ def visit(robot, bearing):
 def test_stops_when_everybody_proves_to_be_behind():
     robot = Robot()
     assert [visit(robot, x) for x in (150, -160, 170)] == [State.IDLE, State.IDLE, State.WRONG_WAY]
+
+
+def test_talkers_who_also_sound_behind_are_no_fault():
+    robot = Robot()
+    robot.turner.miswiring = -6
+    assert {visit(robot, x) for x in (150, -160, 170, 140)} == {State.IDLE}
 
 
 def test_talkers_behind_are_no_fault_once_others_have_proved_ahead():

@@ -91,6 +91,36 @@ def test_a_walker_is_followed_without_lag(speed):
     assert {source.id for e in estimates for source in e.sources} == {1}
 
 
+@pytest.mark.parametrize("side", [0, 180])
+def test_a_walker_is_not_taken_for_its_mirror_image_standing_still(side):
+    # From 2.5 s the head turns at half the walker's speed, and the image stands still in the room.
+    time = times(6)
+    path, yaw = side + 30 * (time - 3), np.interp(time, [1, 1.4, 2.5, 6], [0, -40, -40, 12.5])
+    estimates = listen(heard_from(voice(time, 0.5, 6), path - yaw), yaw)
+    heard = [e for e in estimates[50:] if e.active]
+    misses = [miss_deg(e.azimuth + e.head_yaw, side + 30 * (e.time - 3)) for e in heard]
+    assert len(misses) > 70 and max(misses) < 15
+    assert {source.id for e in estimates for source in e.sources} == {1}
+
+
+def test_a_very_slow_turn_finds_the_talker_behind():
+    time = times(9)
+    yaw = np.interp(time, [1, 9], [0, 32])
+    last = listen(heard_from(voice(time, 0.5, 9), 160 - yaw), yaw)[-1]
+    assert miss_deg(last.azimuth, 128) < 5
+
+
+@pytest.mark.parametrize(("bearing", "side_is_known"), [(150, True), (74, False)])
+def test_only_a_voice_from_the_same_place_inherits_the_side(bearing, side_is_known):
+    # After the turn, 150° is heard at a lateral angle of 60°, and 74° at one of 44°.
+    time = times(6)
+    yaw = np.interp(time, [1.2, 1.5], [0, 30])
+    first, second = voice(time, 0.5, 2.5), voice(time, 4.5, 6, 3)
+    last = listen(heard_from(first, 150 - yaw) + heard_from(second, bearing - yaw), yaw)[-1]
+    assert miss_deg(last.azimuth, bearing - 30) < 4
+    assert (last.confidence > 0.9) == side_is_known
+
+
 def test_a_new_talker_takes_over_at_once():
     time = times(4)
     estimates = listen(

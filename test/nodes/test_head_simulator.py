@@ -9,10 +9,11 @@ import pytest
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import PointStamped, PoseArray
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float32, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from visualization_msgs.msg import MarkerArray
 
+from binaural_localization.nodes.qos import LATCHED
 from binaural_localization.shipped import shipped_path
 
 NECK = {"neck_joint": "neck_yaw", "neck_min_deg": -90, "neck_max_deg": 90}
@@ -74,6 +75,15 @@ def test_a_talker_behind_is_looked_at_as_far_as_the_neck_goes(ros, tmp_path):
     ros.add("head_simulator", scene=scene(tmp_path, -150))
     ros.wait_for(lambda: rests_at(states, -90, 1))
     ros.wait_for(lambda: points and bearing_deg(points[-1].point) == pytest.approx(-60, abs=5))
+
+
+def test_swapped_ears_stop_the_head_and_it_says_so(ros, tmp_path):
+    ros.add("localizer", model="kemar", ears=[1, 0])
+    ros.add("head_turner", **NECK, command_topic=TOPICS["trajectory"])
+    odds = ros.listen("sound/miswiring", Float32, LATCHED)
+    ros.add("head_simulator", scene=scene(tmp_path, 45))
+    assert "swapped" in ros.diagnosis("head_turner", "made the error grow").message
+    assert odds[-1].data > 1
 
 
 def test_the_demo_prints_plain_lines_and_a_summary(ros, tmp_path):
