@@ -5,7 +5,7 @@ python -m benchmarks.turning --quick    # a few scenes, on the tuning speakers a
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import click
@@ -26,6 +26,7 @@ from binaural_localization.model.model import Model
 NAOQI = Driver(buffer=8192 / 48_000, arrival_delays=(0.01, 0.05))
 FACING_DEG = 8
 SWING_DEG = 5
+SECTORS = {"in front": (-70, 70), "all round": (-180, 180), "all behind": (110, 250)}
 STOPS = (State.WRONG_WAY, State.IN_DOUBT)
 
 
@@ -141,56 +142,79 @@ def turning(plan: Plan) -> None:
         )
 
 
+def looks_at(yaw: float, bearing: float) -> bool:
+    """Whether the head faces a talker within reach, or is at the nearer limit for one beyond it."""
+    beyond = abs(bearing) - scenes.NECK.highest
+    if beyond <= 0:
+        return bool(errors_deg(yaw, bearing) <= FACING_DEG)
+    at_limit = errors_deg(abs(yaw), scenes.NECK.highest) <= FACING_DEG
+    return bool(at_limit and angles.distance(yaw, bearing) - beyond < math.radians(30))
+
+
 def behind(plan: Plan) -> None:
     """A talker out of reach: the head should end at the nearer limit, with the bearing known."""
     for name in plan.heads:
-        right, stopped = [], []
+        right, stops = [], []
         for rng in plan.draws(2):
             bearing = rng.choice([-1, 1]) * math.radians(rng.uniform(100, 180))
             scene = scenes.with_talker(rng, name, plan.split, Course.fixed(bearing), 3)
             steps = list(run_closed_loop(scene, plan.model))
-            yaw = steps[-1].block.yaw
-            short = angles.distance(yaw, bearing) - (abs(bearing) - scenes.NECK.highest)
-            at_limit = errors_deg(abs(yaw), scenes.NECK.highest) <= FACING_DEG
-            right.append(at_limit and short < math.radians(30))
-            stopped.append(steps[-1].state in STOPS)
+            right.append(looks_at(steps[-1].block.yaw, bearing))
+            stops.append(steps[-1].state in STOPS)
             if not right[-1]:
                 course = [round(math.degrees(step.block.yaw)) for step in steps[25::6]]
                 plan.note(f"talker {math.degrees(bearing):.0f}: {course} {steps[-1].state.name}")
-        print(f"Behind, {name}: at the limit by 3 s {share(right)}, false stops {sum(stopped)}")
+        print(f"Behind, {name}: at the limit by 3 s {share(right)}, false stops {sum(stops)}")
+
+
+def visitors(plan: Plan) -> None:
+    """Five talkers in turn. The head looks at one if it is as near to them as the neck allows."""
+    for name in plan.heads:
+        for part, (label, sector) in enumerate(SECTORS.items(), 7):
+            looked, stops = [], []
+            for rng in plan.draws(part, max(4, plan.scenes // 3)):
+                scene = scenes.with_visitors(rng, name, plan.split, sector)
+                steps = list(run_closed_loop(scene, plan.model))
+                stops.append(stopped(scene, steps))
+                for talker in scene.talkers:
+                    yaw = next(x.block.yaw for x in steps if x.block.end > talker.end - 0.02)
+                    looked.append(looks_at(yaw, angles.wrap(talker.course.angles[0])))
+            print(f"Visitors {label}, {name}: looked at by 3 s {share(looked)}; {tally(stops)}")
 
 
 def miswired(plan: Plan) -> None:
-    """Five talkers in turn: in front with swapped ears or a reversed neck, and wired rightly."""
+    """Five talkers in front, in turn, with swapped ears or a reversed neck."""
     for name in plan.heads:
         head = scenes.head(name)
         swapped = replace(head, impulses=head.impulses[:, :, ::-1])
-        stops: dict[str, list[list[bool]]] = {"miswired": [], "in front": [], "all behind": []}
+        stops = []
         for index, rng in enumerate(plan.draws(6, max(4, plan.scenes // 2))):
-            scene = scenes.with_visitors(rng, name, plan.split, 5)
+            scene, driver = scenes.with_visitors(rng, name, plan.split, SECTORS["in front"]), None
             if index % 2:
-                stops["miswired"].append(stops_in(plan, replace(scene, head=swapped)))
-                stops["in front"].append(stops_in(plan, scene))
+                scene = replace(scene, head=swapped)
             else:
-                stops["miswired"].append(stops_in(plan, scene, Driver(neck_sign=-1)))
-                stops["all behind"].append(stops_in(plan, scenes.turned_round(scene)))
-        for label, outcomes in stops.items():
-            first, any_stop, for_good = np.sum(outcomes, axis=0)
-            print(
-                f"Stops, {name}, {label}: of {len(outcomes)} scenes, {first} at the first talker, "
-                f"{any_stop} by the fifth, {for_good} for good"
-            )
+                driver = Driver(neck_sign=-1)
+            stops.append(stopped(scene, run_closed_loop(scene, plan.model, driver=driver)))
+        print(f"Miswired, {name}: {tally(stops)}")
 
 
-def stops_in(plan: Plan, scene: Scene, driver: Driver | None = None) -> list[bool]:
+def stopped(scene: Scene, steps: Iterable[Step]) -> list[bool]:
     """Whether it stops before the second talker, at all, and until enabled again."""
     first = math.inf
-    for step in run_closed_loop(scene, plan.model, driver=driver):
+    for step in steps:
         if step.state in STOPS:
             first = min(first, step.block.end)
         if step.state is State.WRONG_WAY:
             break
     return [first < scene.talkers[1].start, first < math.inf, step.state is State.WRONG_WAY]
+
+
+def tally(stops: list[list[bool]]) -> str:
+    first, at_all, for_good = np.sum(stops, axis=0)
+    return (
+        f"of {len(stops)} scenes, {first} stop at the first talker, {at_all} by the fifth, "
+        f"{for_good} for good"
+    )
 
 
 def walking(plan: Plan) -> None:
@@ -260,7 +284,7 @@ def other_sounds(plan: Plan) -> None:
 
 PARTS: dict[str, Callable[[Plan], None]] = {
     part.__name__: part
-    for part in (front_and_back, turning, behind, miswired, walking, nobody, other_sounds)
+    for part in (front_and_back, turning, behind, visitors, miswired, walking, nobody, other_sounds)
 }
 
 

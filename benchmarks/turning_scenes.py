@@ -83,21 +83,16 @@ def with_talker(
     return replace(empty_room(rng, head_name, speech.end), talkers=(speech,))
 
 
-def with_visitors(rng: np.random.Generator, head_name: str, split: Split, count: int) -> Scene:
-    """Talkers within 70° of ahead, who speak for 3 s each with 1 s between them."""
-    bearings = np.radians(rng.uniform(-70, 70, count))
+def with_visitors(
+    rng: np.random.Generator, head_name: str, split: Split, sector_deg: tuple[float, float]
+) -> Scene:
+    """Five talkers in that sector, who speak for 3 s each with 1 s between them."""
+    bearings = np.radians(rng.uniform(*sector_deg, 5))
     talkers = tuple(
         Sound(utterance(rng, split, 3), Course.fixed(bearing), FIRST_WORD + 4 * turn, 3, TALKER_DB)
         for turn, bearing in enumerate(bearings)
     )
     return replace(empty_room(rng, head_name, talkers[-1].end), talkers=talkers)
-
-
-def turned_round(scene: Scene) -> Scene:
-    """Its standing talkers, each on the opposite side of the robot."""
-    opposite = (Course.fixed(one.course.angles[0] + math.pi) for one in scene.talkers)
-    moved = (replace(one, course=at) for one, at in zip(scene.talkers, opposite, strict=True))
-    return replace(scene, talkers=tuple(moved))
 
 
 def with_sound(rng: np.random.Generator, head_name: str, signal: NDArray[np.float32]) -> Scene:

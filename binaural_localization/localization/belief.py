@@ -85,7 +85,7 @@ class Belief:
                     own = own._replace(rear_height=own.front_height)
                 if self._talkers.hear(self._glimpses.of(own, weight, movement, hit)):
                     heard_at = own.folded
-            if heard_at is not None or not movement.starting:
+            if heard_at is not None or not movement.servos:
                 tracker.add(evidence, weight, movement, heard_at, onset)
                 changed = True
         self._answer_age += 1

@@ -37,13 +37,13 @@ class Glimpse(NamedTuple):
     yaw: float
     """Of the head, as the sound arrived."""
     servos: bool
-    """The neck may be sounding, and its noise has not been learnt."""
+    """The neck's own noise may be in it."""
     hit: bool
     """It would pass for a source on its own."""
 
 
 class Glimpses:
-    """Makes them, remembering where sound has come from as the neck set off.
+    """Makes them, remembering where sound has come from while the servos may have sounded.
 
     A servo is always heard at the same place, and a talker moves round the turning head.
     """
@@ -52,7 +52,7 @@ class Glimpses:
         self._servo: deque[float] = deque(maxlen=SERVO_GLIMPSES)
 
     def of(self, peaks: Peaks, weight: float, movement: Movement, hit: bool) -> Glimpse:
-        folded, servos = peaks.folded, movement.starting
+        folded, servos = peaks.folded, movement.servos
         vague = vagueness(folded)
         clutter = ANYWHERE * STRAY_ODDS * (1 if hit else FAINT_ODDS)
         if servos:

@@ -15,6 +15,8 @@ SERVO_BLOCKS = 3
 """Servos ring on, and joint states lag."""
 STALE_TURN = math.radians(2)
 SETTLED_BLOCKS = 25
+FAST_TURN = math.radians(1.8)
+"""Per block: 45° a second."""
 
 
 class Movement(NamedTuple):
@@ -24,8 +26,8 @@ class Movement(NamedTuple):
     """At the block's end."""
     turn: float = 0.0
     use: Use = Use.STILL
-    starting: bool = False
-    """The movement has only just begun, so its noise may not have been learnt yet."""
+    servos: bool = False
+    """They may sound above what was learnt of them: the movement has just begun, or is fast."""
 
     @property
     def heard_yaw(self) -> float:
@@ -62,7 +64,8 @@ class Motion:
         self._since_step = 0 if moving else self._since_step + 1
         if self._since_step < SERVO_BLOCKS:
             self._moving_for += 1
-            return Movement(yaw, turn, Use.MOVING, self._moving_for < SETTLED_BLOCKS)
+            servos = self._moving_for < SETTLED_BLOCKS or abs(span) > SPAN_BLOCKS * FAST_TURN
+            return Movement(yaw, turn, Use.MOVING, servos)
         self._moving_for = 0
         turned = max(self._path) - min(self._path) > STALE_TURN
         return Movement(yaw, turn, Use.TURNED if turned else Use.STILL)

@@ -20,6 +20,7 @@ WALKING_SLACK = math.radians(1)
 """Per block for which a walker has been silent."""
 LEAST_TURN = math.radians(1)
 TELLING_TURN = math.radians(8)
+SUSPECT_BLOCKS = 25
 SERVO_FAITH = 0.7
 MOST_ODDS = 10.0
 RIVAL_ODDS = 5.0
@@ -79,7 +80,7 @@ class Talker:
         """Towards the story."""
         self._unseen_blocks = self._still_blocks = self._clean_glimpses = 0
         self._place: tuple[float, Place] | None = None
-        self._suspect: tuple[float, float] | None = None
+        self._suspect: tuple[int, Glimpse] | None = None
 
     def miss(self, folded: float, yaw: float) -> float:
         """How far a sound at `folded` is from this talker: under 1 if it can be the same."""
@@ -113,10 +114,12 @@ class Talker:
         return place
 
     def may_be_servos(self, glimpse: Glimpse) -> bool:
-        """Whether a stranger that came with a movement has so far gone round with the head."""
-        self._suspect = first, first_yaw = self._suspect or (glimpse.folded, glimpse.yaw)
-        turn = angles.distance(glimpse.yaw, first_yaw)
-        return turn < TELLING_TURN or abs(glimpse.folded - first) < turn / 2
+        """Whether a sound that came with a movement has so far gone round with the head."""
+        if self._suspect is None or self.silent_blocks - self._suspect[0] > SUSPECT_BLOCKS:
+            self._suspect = self.silent_blocks, glimpse
+        first = self._suspect[1]
+        turn = angles.distance(glimpse.yaw, first.yaw)
+        return turn < TELLING_TURN or abs(glimpse.folded - first.folded) < turn / 2
 
     def age(self) -> None:
         """Let one block pass."""
@@ -163,10 +166,12 @@ class Talker:
         paths = [(story.path, share), (rival.path, 1 - share)] if rival else [(story.path, 1.0)]
         self._recognition = Recognition(paths, self._unseen_blocks)
         self._leaning.fade(self.silent_blocks - SPEAKING_BLOCKS)
-        if abs(self._proof) > 1 and story.testimony.is_full:
-            self._earlier_miswiring, self._proof = self.miswiring, 0.0
-            self._story = _Story(story.path, Testimony(yaw))
-            self._rival = rival and _Story(rival.path, Testimony(yaw))
+        # The spectrum that was heard before may have been someone else's. Heard for long enough,
+        # it has had its say, and only another turn can prove anything again.
+        self._earlier_miswiring = self.miswiring
+        self._proof *= not story.testimony.is_full
+        self._story = _Story(story.path, Testimony(yaw))
+        self._rival = rival and _Story(rival.path, Testimony(yaw))
 
     def _limit(self, odds: float) -> None:
         self._movement_odds = min(self._movement_odds, odds)

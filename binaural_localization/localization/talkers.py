@@ -63,7 +63,7 @@ class Talkers:
     def hear(self, glimpse: Glimpse) -> bool:
         """Take in a glimpse, and say whether it is to be believed as a source.
 
-        While unlearnt servos may be sounding, only a source that stays put in the room is.
+        While the servos may be sounding, only a source that stays put in the room is.
         """
         if self._tentative and not glimpse.servos:
             self._tentative = [talker for talker in self._tentative if talker.score]
@@ -80,8 +80,8 @@ class Talkers:
 
     @staticmethod
     def _believes(talker: Talker, glimpse: Glimpse) -> bool:
-        if talker.id:
-            return talker.silent_blocks <= RECENT_BLOCKS or (glimpse.hit and not glimpse.servos)
+        if talker.id and talker.silent_blocks <= RECENT_BLOCKS:
+            return True
         return glimpse.hit and not (glimpse.servos and talker.may_be_servos(glimpse))
 
     def _consider(self, talker: Talker) -> None:

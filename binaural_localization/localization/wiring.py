@@ -13,8 +13,8 @@ from binaural_localization import angles
 
 VIEW = math.radians(35)
 """Another head's spectrum errs in the same way until the head has turned this far."""
-MEDIAN_WIDTH = 0.15
-"""Near the median plane, front and back sound the same."""
+ALIKE = 0.18
+"""Within this many radians of the nose or of an ear, front and back sound the same."""
 WEIGHT_PRIOR = 2.0
 SLOPE, KNEE, MOST_PER_VIEW = 1.5, 2.0, 4.0
 """From a view's mean advantage to log odds: in proportion up to the knee, and slowly beyond."""
@@ -30,7 +30,7 @@ class Testimony(NamedTuple):
 
     def after(self, advantage: float, weight: float, folded: float, yaw: float) -> Testimony:
         """With a block whose log posterior, times its `weight`, favours the path by `advantage`."""
-        advantage *= 1 - math.exp(-((math.sin(folded) / MEDIAN_WIDTH) ** 2))
+        advantage *= 1 - math.exp(-((math.sin(2 * folded) / (2 * ALIKE)) ** 2))
         if angles.distance(yaw, self.yaw) > VIEW:
             return Testimony(yaw, self.odds, advantage, weight)
         return Testimony(self.yaw, self.earlier, self.advantage + advantage, self.weight + weight)
