@@ -17,10 +17,12 @@
   <arg name="namespace" default="" description="For the nodes and all relative topics."/>
 
   <group>
-    <let name="has_device" value="$(eval &quot;r'''$(var device) ''' != ' '&quot;)"/>
+    <!-- An argument is tested by looking it up as part of a name, so that its text is never run. -->
+    <let name="given:" value="false"/>
+    <let name="has_device" value="$(var given:$(var device) true)"/>
     <let name="profile" value="$(var params_file)"/>
     <let name="profile" value="$(find-pkg-share binaural_localization)/config/robots/$(var robot).yaml"
-         if="$(eval &quot;'$(var robot)' != ''&quot;)"/>
+         if="$(var given:$(var robot) true)"/>
 
     <push-ros-namespace namespace="$(var namespace)"/>
     <set_remap from="audio" to="$(var audio_topic)"/>

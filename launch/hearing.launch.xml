@@ -23,11 +23,17 @@
 
   <group>
     <let name="share" value="$(find-pkg-share binaural_localization)"/>
-    <let name="has_model" value="$(eval &quot;r'''$(var model) ''' != ' '&quot;)"/>
-    <let name="has_device" value="$(eval &quot;r'''$(var device) ''' != ' '&quot;)"/>
-    <let name="recording" value="$(eval &quot;r'''$(var record) '''.lower() not in (' ', 'false ')&quot;)"/>
+    <!-- An argument is tested by looking it up as part of a name, so that its text is never run. -->
+    <let name="given:" value="false"/>
+    <let name="has_model" value="$(var given:$(var model) true)"/>
+    <let name="has_device" value="$(var given:$(var device) true)"/>
+    <let name="on:" value="false"/>
+    <let name="on:false" value="false"/>
+    <let name="on:False" value="false"/>
+    <let name="on:FALSE" value="false"/>
+    <let name="recording" value="$(var on:$(var record) true)"/>
     <let name="profile" value="$(var params_file)"/>
-    <let name="profile" value="$(var share)/config/robots/$(var robot).yaml" if="$(eval &quot;'$(var robot)' != ''&quot;)"/>
+    <let name="profile" value="$(var share)/config/robots/$(var robot).yaml" if="$(var given:$(var robot) true)"/>
 
     <push-ros-namespace namespace="$(var namespace)"/>
     <set_remap from="audio" to="$(var audio_topic)"/>

@@ -18,11 +18,16 @@
   <arg name="rviz_frame" default="head_link" description="rviz's fixed frame: the localizer's frame_id."/>
 
   <group>
-    <let name="audio" value="$(eval &quot;'/' + '$(var audio_topic)'.lstrip('/')&quot;)"/>
-    <let name="info" value="$(eval &quot;'$(var audio)'.rpartition('/')[0] + '/audio_info'&quot;)"/>
-    <let name="joints" value="$(eval &quot;'/' + '$(var joint_states_topic)'.lstrip('/')&quot;)"/>
-    <let name="odom" value="$(eval &quot;'/' + '$(var odom_topic)'.lstrip('/')&quot;)"/>
-    <let name="mute" value="$(eval &quot;'/' + '$(var mute_topic)'.lstrip('/')&quot;)"/>
+    <!-- Through the environment, so that an argument's text is never run. -->
+    <set_env name="BINAURAL_AUDIO" value="$(var audio_topic)"/>
+    <set_env name="BINAURAL_JOINTS" value="$(var joint_states_topic)"/>
+    <set_env name="BINAURAL_ODOM" value="$(var odom_topic)"/>
+    <set_env name="BINAURAL_MUTE" value="$(var mute_topic)"/>
+    <let name="audio" value="$(eval &quot;'/' + __import__('os').environ['BINAURAL_AUDIO'].lstrip('/')&quot;)"/>
+    <let name="joints" value="$(eval &quot;'/' + __import__('os').environ['BINAURAL_JOINTS'].lstrip('/')&quot;)"/>
+    <let name="odom" value="$(eval &quot;'/' + __import__('os').environ['BINAURAL_ODOM'].lstrip('/')&quot;)"/>
+    <let name="mute" value="$(eval &quot;'/' + __import__('os').environ['BINAURAL_MUTE'].lstrip('/')&quot;)"/>
+    <let name="info" value="$(eval &quot;('/' + __import__('os').environ['BINAURAL_AUDIO'].lstrip('/')).rpartition('/')[0] + '/audio_info'&quot;)"/>
     <!-- An empty argument would be an error, so without the loop one option is given twice. -->
     <let name="repeat" value="--disable-keyboard-controls"/>
     <let name="repeat" value="--loop" if="$(var loop)"/>
@@ -39,8 +44,10 @@
 
   <group>
     <let name="share" value="$(find-pkg-share binaural_localization)"/>
+    <!-- An argument is tested by looking it up as part of a name, so that its text is never run. -->
+    <let name="given:" value="false"/>
     <let name="profile" value="$(var params_file)"/>
-    <let name="profile" value="$(var share)/config/robots/$(var robot).yaml" if="$(eval &quot;'$(var robot)' != ''&quot;)"/>
+    <let name="profile" value="$(var share)/config/robots/$(var robot).yaml" if="$(var given:$(var robot) true)"/>
     <set_remap from="/clock" to="/replay/clock"/>
     <set_remap from="/tf" to="/replay/tf"/>
     <set_remap from="/tf_static" to="/replay/tf_static"/>

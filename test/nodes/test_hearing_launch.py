@@ -33,7 +33,11 @@ def test_a_microphone_is_heard_and_nothing_can_move(ros, ros2_launch, sound_serv
 
 @pytest.mark.parametrize(
     ("arguments", "expected"),
-    [({}, [MODEL, "from the file"]), ({"model": "kemar", "device": 77}, ["kemar", "77"])],
+    [
+        ({}, [MODEL, "from the file"]),
+        ({"model": "kemar", "device": 77}, ["kemar", "77"]),
+        ({"device": "Jo'''s USB"}, [MODEL, "Jo'''s USB"]),
+    ],
 )
 def test_only_arguments_that_are_given_override_the_file(
     ros, ros2_launch, sound_server, tmp_path, arguments, expected

@@ -69,12 +69,22 @@ def test_every_variable_is_defined_before_use_and_every_argument_is_used(file):
     for element in ElementTree.parse(file).iter():
         text = " ".join(element.attrib.values())
         variables = set(re.findall(r"\$\(var ([\w.]+)\)", text))
+        # "$(var given:$(var robot) true)" looks up every variable whose name begins "given:".
+        for prefix in re.findall(r"\$\(var (\w+:)\$", text):
+            variables |= {prefix} | {name for name in defined if name.startswith(prefix)}
         assert variables <= defined
         assert set(re.findall(r"\$\(([\w-]+)", text)) <= HUMBLE_SUBSTITUTIONS
         used |= variables
         if element.tag in ("arg", "let"):
             defined.add(element.get("name"))
     assert used == defined
+
+
+@each_launch_file
+def test_nothing_that_a_user_types_is_evaluated(file):
+    values = (value for one in ElementTree.parse(file).iter() for value in one.attrib.values())
+    for expression in (value for value in values if "$(eval" in value):
+        assert set(re.findall(r"\$\(var (\w+)", expression)) <= {"share"}
 
 
 @each_launch_file
