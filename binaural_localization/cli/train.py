@@ -17,9 +17,8 @@ from binaural_localization.cues.registry import CUE_SETS
 from binaural_localization.io.response_sources import read_responses
 from binaural_localization.io.speech import read_speech
 from binaural_localization.model.description import describe
-from binaural_localization.model.file import save_model
 from binaural_localization.training import preparation
-from binaural_localization.training.calibration.output import check_output
+from binaural_localization.training.calibration.output import check_output, write
 from binaural_localization.training.conditions import SAMPLE_RATE
 from binaural_localization.training.held_out import with_held_out_error
 from binaural_localization.training.mirroring import corrected
@@ -130,5 +129,4 @@ def command(
     used = preparation.only(used, azimuths) if azimuths else used
     with stages() as report:
         model = with_held_out_error(train(used, options, report), measured, seed, report)
-    save_model(model, output)
-    click.echo(printable(f"Wrote {output}\n{describe(model)}"))
+    click.echo(printable(f"{write(model, output)}\n{describe(model)}"))

@@ -40,7 +40,9 @@ def test_a_folder_becomes_a_model_that_info_describes_and_draws(clockwise, tmp_p
     path, voice = tmp_path / "m.npz", tmp_path / "voice.flac"
     soundfile.write(voice, speech_like(np.random.default_rng(0), 5, 22_050) / 30, 22_050)
     chosen = ("--clockwise", "--every", 30, "--bands", 20, "--speech", voice)
+    path.write_text("old")
     trained = binaural("train", clockwise, "-o", path, *chosen, *QUICK)
+    assert (tmp_path / "m.previous.npz").read_text() == "old"
     assert "Held-out error" in trained.output
     held_out = read_model(path).training["held_out"]
     assert (held_out["directions"], held_out["untrained_directions"]) == (9, 4)
