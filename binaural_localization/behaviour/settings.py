@@ -147,8 +147,9 @@ class TurningSettings:
         live=True,
     )
     wrong_way_talkers: int = setting(
-        "Stop if, from the start, this many talkers in a row seem to be behind the robot, as all "
-        "do with swapped ears or a reversed neck. 0 where people usually speak from behind.",
+        "Stop if, from the start, this many talkers in a row prove to be behind the robot, as all "
+        "do with swapped ears or a reversed neck: fewer if they sound as if in front, more if "
+        "they sound behind. 0 turns that check off, for where people usually speak from behind.",
         3,
         limits=(0, 100),
         live=True,

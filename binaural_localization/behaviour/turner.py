@@ -95,8 +95,9 @@ class HeadTurner:
 
     def enable(self, enabled: bool) -> None:
         """Enabling also clears a stop for turning the wrong way."""
-        if enabled != self.enabled or self.state is State.IN_DOUBT:
-            self._check = WrongWayCheck(self.miswiring)
+        stopped = self._halted is State.WRONG_WAY or self.state is State.IN_DOUBT
+        if enabled != self.enabled or stopped:
+            self._check = WrongWayCheck(self.miswiring if stopped else self._check.excused)
             self._forget()
         self._halted = None if enabled else State.DISABLED
 
@@ -131,8 +132,8 @@ class HeadTurner:
         if voice is None:
             return None
         talkers = self.settings.wrong_way_talkers
-        behind = self._check.proves_behind(voice, base + self._centre, self.miswiring, talkers)
-        if self._check.runs_away(sighting) or behind:
+        miswired = self._check.proves_miswired(voice, base + self._centre, self.miswiring, talkers)
+        if self._check.runs_away(sighting) or miswired:
             self._halted = State.WRONG_WAY
         if self._halted or self._check.doubts(now):
             return None

@@ -9,8 +9,9 @@ import numpy as np
 
 from binaural_localization import angles
 from binaural_localization.behaviour.sighting import Sighting
+from binaural_localization.cues.spectra import BLOCK_SECONDS
+from binaural_localization.localization.talkers import EXPIRY_BLOCKS
 
-SIGHTING_SECONDS = 0.04
 GATE = math.radians(18)
 """A sighting this close to a voice is that voice."""
 PAUSE = 0.4
@@ -38,15 +39,13 @@ class Voice:
         """When it was last heard for long enough to be believed."""
         self.was_left = False
         """Attention has gone from it to another before."""
-        self.first = sighting
-        """What the head heard while still, just before it first turned to this voice."""
-        self.before_turn = self.latest = sighting
+        self.first = self.before_turn = sighting
+        """What the head heard while still, just before its first and its latest turn."""
+        self.latest = sighting
         self._spell = 0
         self._spell_start = sighting
         self._proofs = self._strays = 0
-        self._trail: deque[tuple[float, float]] = deque(
-            maxlen=round(WALK_SECONDS / SIGHTING_SECONDS)
-        )
+        self._trail: deque[tuple[float, float]] = deque(maxlen=round(WALK_SECONDS / BLOCK_SECONDS))
 
     @property
     def resolved(self) -> bool:
@@ -55,14 +54,15 @@ class Voice:
     @property
     def spoken(self) -> float:
         """Seconds for which it has been heard since its last pause."""
-        return self._spell * SIGHTING_SECONDS
+        return self._spell * BLOCK_SECONDS
 
     def bearing_at(self, time: float) -> float:
         return self.bearing + self.velocity * min(max(time - self.heard, 0.0), 2 * PAUSE)
 
     def distance(self, sighting: Sighting) -> float:
         """How far the sighting is from this voice, allowing for confusion of front and back."""
-        paused = sighting.time - self.latest.time > 2 * PAUSE
+        # After longer, the localizer has forgotten the side whoever speaks.
+        paused = 2 * PAUSE < sighting.time - self.latest.time < (EXPIRY_BLOCKS - 1) * BLOCK_SECONDS
         if self.resolved and paused and sighting.image_share >= STRANGER_SHARE:
             return math.inf
         places = [self.bearing_at(sighting.time)]

@@ -13,7 +13,8 @@ from collections import deque
 
 from binaural_localization import angles
 from binaural_localization.behaviour.sighting import Sighting
-from binaural_localization.behaviour.voice import GATE, SIGHTING_SECONDS, Voice
+from binaural_localization.behaviour.voice import GATE, PAUSE, Voice
+from binaural_localization.cues.spectra import BLOCK_SECONDS
 
 RUNAWAY_TURN = math.radians(40)
 TOLERANCE = math.radians(12)
@@ -24,11 +25,13 @@ DOUBT_SECONDS = 5.0
 APART = 2.0
 PROOF_SIGHTINGS = 15
 DOUBTFUL_ODDS = 1.5
-"""Of the spectrum. A head that stops to listen soon hears more, one way or the other."""
+"""Of the spectrum. A head that stops in mid-turn hears the talker from a telling angle."""
 LASTING_SIGHTINGS = 25
 """While the localizer mistakes one talker for another, the spectrum is briefly against it."""
 SURE_ODDS = 6.0
 """Of the spectrum and the talkers behind together."""
+REASSURING_ODDS, DAMNING_ODDS = -3.0, 9.0
+"""Of the spectrum alone: that talkers behind really are, and that even those ahead are not."""
 TIE = 0.2
 """A spectrum that says no more than this for the wiring says nothing."""
 
@@ -36,15 +39,15 @@ TIE = 0.2
 class WrongWayCheck:
     def __init__(self, excused: float = 0.0) -> None:
         """`excused` is the localizer's `miswiring` so far, which the user has overruled."""
-        self._excused = max(excused, 0.0)
-        self._behind = self._proved_ahead = self._faced = 0
+        self.excused = max(excused, 0.0)
+        self._behind = self._proved_ahead = self._ahead = self._faced = 0
         self._counted: Voice | None = None
         self._proved: Voice | None = None
         self._counted_at = self._heard = -math.inf
         self._slid_from: float | None = None
         self._contradicted = False
         self._spectra = deque([0.0], maxlen=LASTING_SIGHTINGS)
-        self._slide: deque[Sighting] = deque(maxlen=round(WINDOW / SIGHTING_SECONDS))
+        self._slide: deque[Sighting] = deque(maxlen=round(WINDOW / BLOCK_SECONDS))
 
     def runs_away(self, sighting: Sighting) -> bool:
         """Whether the azimuth has grown degree for degree with a long turn towards it."""
@@ -60,6 +63,7 @@ class WrongWayCheck:
         later, unbroken = sighting, True
         for count, earlier in enumerate(reversed(self._slide)):
             unbroken &= angles.distance(earlier.yaw, later.yaw) < RUNAWAY_TURN / 2
+            unbroken &= later.time - earlier.time < PAUSE
             later = earlier
             strayed = angles.distance(earlier.azimuth - earlier.yaw, drift) > TOLERANCE
             if strayed or sighting.time - earlier.time > WINDOW:
@@ -75,34 +79,46 @@ class WrongWayCheck:
                 return grew and unbroken
         return False
 
-    def proves_behind(self, voice: Voice, forward: float, miswiring: float, talkers: int) -> bool:
+    def proves_miswired(self, voice: Voice, forward: float, miswiring: float, talkers: int) -> bool:
         """Whether the attended `voice` is one too many to have proved behind the body.
 
         It takes that many `talkers` in a row: fewer if the localizer's `miswiring` says that they
         sound as if in front, and more if not. `forward` is the body's heading.
         """
         self._contradicted = False
+        self.excused = min(self.excused, max(miswiring, 0.0))
         if self._proved_ahead >= CLEARING_TALKERS or not voice.resolved:
             return False
+        self._spectra.append(spectrum := miswiring - self.excused)
         from_forward = angles.distance(voice.bearing, forward)
-        # Wired wrongly, a head that has turned never comes to rest facing the talker.
-        faced = not voice.latest.moving and abs(voice.latest.azimuth) < TOLERANCE
-        self._faced = self._faced + 1 if faced and from_forward < AHEAD else 0
-        if self._faced >= PROOF_SIGHTINGS:
-            self._proved_ahead += voice is not self._proved
-            self._proved, self._behind, self._excused = voice, 0, math.inf
-        self._excused = min(self._excused, max(miswiring, 0.0))
-        self._spectra.append(miswiring - self._excused)
-        if not talkers or from_forward <= math.pi / 2:
+        # Wired wrongly, a talker who seems ahead is really behind, and the spectrum says so.
+        self._count_ahead(voice, from_forward < AHEAD and spectrum < DOUBTFUL_ODDS)
+        self._count_behind(voice, from_forward > math.pi - AHEAD)
+        if self._ahead >= PROOF_SIGHTINGS or spectrum < REASSURING_ODDS:
+            self._behind = 0
+        if not talkers:
             return False
-        # The same talker, found again after a glitch, is not counted twice.
-        another = voice is not self._counted and abs(voice.heard - self._counted_at) > APART
-        if another and from_forward > math.pi - AHEAD and voice.spoken >= 0.5:
-            self._behind += 1
+        lasting = min(self._spectra)
+        if from_forward <= math.pi / 2:
+            return lasting > DAMNING_ODDS
+        self._contradicted = spectrum >= DOUBTFUL_ODDS
+        return lasting + SURE_ODDS * self._behind / talkers > SURE_ODDS - TIE
+
+    def _count_ahead(self, voice: Voice, ahead: bool) -> None:
+        faced = ahead and not voice.latest.moving and abs(voice.latest.azimuth) < TOLERANCE
+        self._ahead, self._faced = ahead * (self._ahead + 1), faced * (self._faced + 1)
+        if self._faced >= PROOF_SIGHTINGS and voice is not self._proved:
+            self._proved, self._proved_ahead = voice, self._proved_ahead + 1
+
+    def _count_behind(self, voice: Voice, behind: bool) -> None:
+        """One who is lost for a moment and found again, as a walker often is, counts once."""
+        if not behind:
+            return
+        if voice is not self._counted and voice.spoken >= 0.5 and not voice.velocity:
+            self._behind += abs(voice.heard - self._counted_at) > APART
             self._counted, self._counted_at = voice, voice.heard
-        self._contradicted = self._spectra[-1] >= DOUBTFUL_ODDS
-        lasting = min(self._spectra) + SURE_ODDS * self._behind / talkers
-        return lasting > SURE_ODDS - TIE
+        elif voice.velocity:
+            self._counted, self._counted_at = voice, voice.heard
 
     def doubts(self, now: float) -> bool:
         """Whether there are signs short of proof, and speech goes on."""

@@ -20,7 +20,7 @@ NEAR_MEASURED = math.radians(20)
 """Further than this from any measured direction, confidence fades."""
 FADE = math.radians(20)
 STALE_BLOCKS = 5
-FAINT_WEIGHT = 0.02
+OVERHEARD_WEIGHT = 0.02
 """A block that is no source by itself, but weighs this much, may still place a known talker."""
 LEAST_SHADOW_DB = 1.0
 
@@ -79,7 +79,7 @@ class Belief:
         tracker, heard_at = self._tracker, None
         changed = self._talkers.age() | tracker.advance(movement.turn, self._pace)
         if evidence is not None:
-            if hit or (weight > FAINT_WEIGHT and self._talkers.confirmed):
+            if hit or (weight > OVERHEARD_WEIGHT and self._talkers.confirmed):
                 own = self._sides.peaks(evidence)
                 if shadow <= LEAST_SHADOW_DB * min(1, 2 * abs(own.folded)):
                     own = own._replace(rear_height=own.front_height)
@@ -95,6 +95,7 @@ class Belief:
 
     def wait(self, blocks: int, yaw: float) -> None:
         """Let `blocks` pass unheard."""
+        self._pace = 0.0
         for _ in range(blocks):
             self.update(Block(None, 0.0, Movement(yaw)), onset=False)
 

@@ -56,6 +56,7 @@ class Path:
     def ahead(cls, glimpse: Glimpse) -> Path:
         """A path in front, for `glimpse` to be the first of."""
         scale, bearing = _warp_scale(glimpse.folded), glimpse.yaw + glimpse.folded
+        # Wide enough to count for nothing: the glimpse itself is yet to be taken in.
         spread = 25 * glimpse.variance + scale**2
         standing = (bearing, 0.0, 0.0, spread, 0.0, -scale, 0.0, 0.0, 1.0)
         return cls(standing, _afresh(standing, PACE**2), FIRST_WALKING, glimpse.yaw)

@@ -8,7 +8,7 @@ from binaural_localization.localization.glimpse import Glimpse, vagueness
 from binaural_localization.localization.path import Path
 from binaural_localization.localization.recognition import Recognition
 from binaural_localization.localization.sides import Leaning, Sides
-from binaural_localization.localization.wiring import Testimony
+from binaural_localization.localization.wiring import Testimony, bounded
 
 FULL_WEIGHT = 0.1
 """A block of this weight counts as a whole sighting."""
@@ -73,7 +73,7 @@ class Talker:
         self._movement_odds = 0.0
         """Of the story, which is the likelier by movement."""
         self._proof = 0.0
-        """The part of those odds that was gained while the story's testimony was."""
+        """What movement has shown since the story's testimony began."""
         self._earlier_miswiring = 0.0
         self._recognition: Recognition | None = None
         self._leaning = Leaning(sides)
@@ -168,7 +168,7 @@ class Talker:
         self._leaning.fade(self.silent_blocks - SPEAKING_BLOCKS)
         # The spectrum that was heard before may have been someone else's. Heard for long enough,
         # it has had its say, and only another turn can prove anything again.
-        self._earlier_miswiring = self.miswiring
+        self._earlier_miswiring = bounded(self.miswiring)
         self._proof *= not story.testimony.is_full
         self._story = _Story(story.path, Testimony(yaw))
         self._rival = rival and _Story(rival.path, Testimony(yaw))
@@ -189,7 +189,8 @@ class Talker:
 
     def _continued(self, story: _Story, glimpse: Glimpse) -> tuple[_Story, float]:
         path, likelihood = story.path.after(glimpse, self._unseen_blocks)
-        own = 1 - glimpse.clutter / likelihood
+        # A walker's side is too often in doubt for the spectrum to be held against it.
+        own = (1 - glimpse.clutter / likelihood) * (1 - path.walks)
         ahead = math.cos(path.bearing - glimpse.yaw) / CLEAR_OF_AXIS
         side = self._sides.sharpness * min(max(ahead, -1), 1)
         said = (-own * side * glimpse.advantage, own * glimpse.weight, glimpse.folded, glimpse.yaw)

@@ -6,6 +6,7 @@ from itertools import count
 from binaural_localization.localization.glimpse import Glimpse
 from binaural_localization.localization.sides import Sides
 from binaural_localization.localization.talker import SPEAKING_BLOCKS, Talker
+from binaural_localization.localization.wiring import bounded
 
 MOST_TALKERS = 3
 EXPIRY_BLOCKS = 250
@@ -14,8 +15,6 @@ RECENT_BLOCKS = 25
 FIRST_SCORE = 2.5
 FURTHER_SCORE = 2.9
 """Sightings that confirm a talker: alone, and beside another, whose echo it might be."""
-LEAST_MISWIRING = -6.0
-"""However long all was well, a few talkers can show that the ears have been swapped since."""
 
 
 class Talkers:
@@ -33,7 +32,7 @@ class Talkers:
     def miswiring(self) -> float:
         """The log odds, by all talkers so far, that the ears or the neck's sign are reversed."""
         now = sum([talker.miswiring for talker in self.confirmed])
-        return max(self._earlier_miswiring + now, LEAST_MISWIRING)
+        return bounded(self._earlier_miswiring + now)
 
     def age(self) -> bool:
         """Let one block pass. True if a talker has just fallen silent or expired."""
@@ -63,7 +62,7 @@ class Talkers:
     def hear(self, glimpse: Glimpse) -> bool:
         """Take in a glimpse, and say whether it is to be believed as a source.
 
-        While the servos may be sounding, only a source that stays put in the room is.
+        While the servos may be sounding, a new voice is believed once it stays put in the room.
         """
         if self._tentative and not glimpse.servos:
             self._tentative = [talker for talker in self._tentative if talker.score]
@@ -96,7 +95,5 @@ class Talkers:
 
     def _drop(self, talker: Talker) -> None:
         if talker.id:
-            self._earlier_miswiring = max(
-                self._earlier_miswiring + talker.miswiring, LEAST_MISWIRING
-            )
+            self._earlier_miswiring = bounded(self._earlier_miswiring + talker.miswiring)
         (self.confirmed if talker.id else self._tentative).remove(talker)

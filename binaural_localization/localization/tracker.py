@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from binaural_localization import angles
 from binaural_localization.localization.glimpse import vagueness
 from binaural_localization.localization.motion import Movement
 from binaural_localization.localization.sides import Peaks, Row, Sides
@@ -13,6 +12,7 @@ MEMORY = 0.93
 CAPACITY = 4.0
 """Clear sound pushes out the old sooner, so the belief is quick in quiet and patient in noise."""
 FAINT_WEIGHT = 0.02
+"""A block of this weight counts half."""
 ELSEWHERE = math.radians(12)
 CONTRADICTIONS = 3
 LEAST_WALK = math.radians(0.4)
@@ -37,9 +37,7 @@ class Tracker:
         unit = np.eye(count // 2 + 1)
         self._synthesis = (np.fft.irfft(unit) - 1j * np.fft.irfft(1j * unit)).astype(np.complex64)
         # A step to the left is anticlockwise in front and clockwise behind.
-        leftward = np.sign(np.cos(angles.grid(count)).round(6))
-        slope = np.fft.irfft(self._analysis * self._harmonics)
-        self._stepping = np.stack([-slope * leftward, slope @ slope * leftward**2 / 2]).astype("f4")
+        self._leftward = np.array([[-1], [1]], np.float32)
         self._contradictions = 0
 
     def advance(self, turn: float, step: float) -> bool:
@@ -50,11 +48,11 @@ class Tracker:
             self.evidence *= MEMORY
             self.weight *= MEMORY
         step *= abs(step) > LEAST_WALK
-        if turn:
-            self.evidence = self._turned(self.evidence, turn)
         if step:
-            first, second = self.evidence.dot(self._stepping)
-            self.evidence += step * (first + step * second)
+            front, rear = self._turned(self.evidence, turn + step * self._leftward)
+            self.evidence = np.where(self._sides.is_rear, rear, front)
+        elif turn:
+            self.evidence = self._turned(self.evidence, turn)
         self._peaks = None
         if turn or step:
             self.folded = self.peaks.folded
@@ -86,6 +84,6 @@ class Tracker:
             self._peaks = self._sides.peaks(self.evidence)
         return self._peaks
 
-    def _turned(self, evidence: Row, turn: float) -> Row:
+    def _turned(self, evidence: Row, turn: float | Row) -> Row:
         spectrum = evidence.dot(self._analysis) * np.exp(np.float32(turn) * self._harmonics)
         return np.array(spectrum.dot(self._synthesis).real, np.float32)

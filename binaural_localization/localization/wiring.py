@@ -18,6 +18,13 @@ ALIKE = 0.18
 WEIGHT_PRIOR = 2.0
 SLOPE, KNEE, MOST_PER_VIEW = 1.5, 2.0, 4.0
 """From a view's mean advantage to log odds: in proportion up to the knee, and slowly beyond."""
+MOST_EARLIER = 8.0
+LEAST_MISWIRING, MOST_MISWIRING = -6.0, 12.0
+"""However long it has listened, a few talkers can show that the wiring has changed."""
+
+
+def bounded(miswiring: float) -> float:
+    return min(max(miswiring, LEAST_MISWIRING), MOST_MISWIRING)
 
 
 class Testimony(NamedTuple):
@@ -32,7 +39,9 @@ class Testimony(NamedTuple):
         """With a block whose log posterior, times its `weight`, favours the path by `advantage`."""
         advantage *= 1 - math.exp(-((math.sin(2 * folded) / (2 * ALIKE)) ** 2))
         if angles.distance(yaw, self.yaw) > VIEW:
-            return Testimony(yaw, self.odds, advantage, weight)
+            return Testimony(
+                yaw, min(max(self.odds, -MOST_EARLIER), MOST_EARLIER), advantage, weight
+            )
         return Testimony(self.yaw, self.earlier, self.advantage + advantage, self.weight + weight)
 
     def mirrored(self) -> Testimony:

@@ -83,6 +83,13 @@ def test_two_bare_microphones_that_are_miswired_are_stopped_by_the_third_talker(
     assert abs(steps[-1].estimates[-1].estimate.miswiring) < 0.2
 
 
+@pytest.mark.parametrize("model", ["kemar", "pair:0.15"])
+def test_someone_walking_round_the_robot_does_not_stop_it(play, model):
+    walk = "azimuth_deg: {1: 0, 25: 720}, start_s: 1, duration_s: 24"
+    steps = play(f"head: {model}\ntalkers: [{{sound: reader, {walk}}}]", model)
+    assert steps[-1].state is not State.WRONG_WAY
+
+
 def test_the_head_follows_a_walker(play):
     steps = play(
         "talkers: [{sound: reader, azimuth_deg: {1: -60, 5: 60}, start_s: 1, duration_s: 4}]"

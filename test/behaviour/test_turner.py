@@ -143,6 +143,15 @@ def test_probes_again_for_a_stranger_at_the_image_of_the_last_talker():
     assert abs(robot.run(3, robot.ambiguous(-160, back_share=0.25)).yaw) == pytest.approx(90)
 
 
+def test_does_not_probe_again_for_the_reply_to_a_long_speech():
+    robot = Robot()
+    robot.run(4, robot.ambiguous(30)).turner.muted = True
+    robot.run(11).turner.muted = False
+    robot.run(1).yaws.clear()
+    sent = len(robot.commands)
+    assert len(robot.run(3, robot.ambiguous(30, back_share=0.25)).commands) == sent
+
+
 def test_a_probe_that_tells_nothing_ends_on_the_likelier_side():
     robot = Robot()
     robot.run(0.24, robot.ambiguous(0)).run(3)
@@ -320,11 +329,31 @@ def test_a_spectrum_that_is_against_it_for_a_moment_does_not():
     assert robot.run(1, 150).turner.state is State.AT_LIMIT
 
 
-@pytest.mark.parametrize(("bearing", "talkers"), [(40, 3), (150, 0)])
-def test_the_spectrum_stops_nothing_for_a_talker_ahead_or_when_told_not_to(bearing, talkers):
+@pytest.mark.parametrize(("bearing", "odds", "talkers"), [(40, 8, 3), (150, 12, 0), (40, 12, 0)])
+def test_the_spectrum_needs_more_for_a_talker_ahead_and_can_be_ignored(bearing, odds, talkers):
     robot = Robot(wrong_way_talkers=talkers)
+    robot.turner.miswiring = odds
+    robot.run(5, robot.ambiguous(bearing))
+    assert robot.turner.enabled and robot.yaw == pytest.approx(min(bearing, 90), abs=1)
+
+
+def test_facing_talkers_who_sound_behind_does_not_clear_the_wiring():
+    robot = Robot()
+    robot.turner.miswiring = 8
+    assert [visit(robot, x) for x in (30, -40, 150)] == [State.IDLE, State.IDLE, State.WRONG_WAY]
+    robot.turner.enable(True)
+    robot.turner.miswiring = 0
+    assert visit(robot, 160) is State.IDLE
+    robot.turner.miswiring = 12
+    assert visit(robot, 30) is State.WRONG_WAY
+
+
+def test_a_first_enabling_overrules_nothing():
+    robot = Robot()
+    robot.turner.enable(False)
     robot.turner.miswiring = 9
-    assert robot.run(5, robot.ambiguous(bearing)).yaw == pytest.approx(min(bearing, 90), abs=1)
+    robot.turner.enable(True)
+    assert visit(robot, 150) is State.WRONG_WAY
 
 
 def test_a_slide_that_was_heard_only_at_its_ends_stops_it_until_quiet():
@@ -351,7 +380,9 @@ def test_stops_when_everybody_proves_to_be_behind():
 def test_talkers_who_also_sound_behind_are_no_fault():
     robot = Robot()
     robot.turner.miswiring = -6
-    assert {visit(robot, x) for x in (150, -160, 170, 140)} == {State.IDLE}
+    assert {visit(robot, x) for x in (150, -160, 170, 140) * 2} == {State.IDLE}
+    robot.turner.miswiring = 0  # As after a restart of the localizer.
+    assert visit(robot, 150) is State.IDLE
 
 
 def test_talkers_behind_are_no_fault_once_others_have_proved_ahead():

@@ -103,6 +103,17 @@ def test_a_walker_is_not_taken_for_its_mirror_image_standing_still(side):
     assert {source.id for e in estimates for source in e.sources} == {1}
 
 
+@pytest.mark.parametrize("gap", [1, 12])
+def test_lost_audio_after_a_runner_leaves_no_trace(gap):
+    time, localizer = times(2.5), Localizer(load_model(MODEL), RATE)
+    noise = np.random.default_rng(9).normal(0, 0.02, (len(time), 2))
+    localizer.process(0.05 * (heard_from(voice(time, 0.5, 2.5), 80 * (time - 2)) + noise))
+    localizer.skip(gap * RATE)
+    later = localizer.process(0.05 * (heard_from(voice(time, 0.3, 2.5, 2), -40) + noise))
+    misses = [miss_deg(e.azimuth, -40) for e in later if e.active]
+    assert len(misses) > 30 and np.mean(np.array(misses) < 5) > 0.95
+
+
 def test_a_very_slow_turn_finds_the_talker_behind():
     time = times(9)
     yaw = np.interp(time, [1, 9], [0, 32])
@@ -150,6 +161,14 @@ def test_ids_survive_pauses_then_expire_and_three_are_kept():
     assert tracked(4.3) == [(1, True), (2, False)]
     assert tracked(7.3) == [(1, False), (3, False), (4, True)]
     assert tracked(20) == []
+
+
+def test_servos_that_were_learnt_in_slow_turns_are_no_talker_in_a_long_fast_one():
+    time, rng = times(9), np.random.default_rng(0)
+    yaw = np.interp(time, [1, 5, 6, 8], [-100, -130, -130, 110])
+    speed = np.abs(np.gradient(yaw, time))
+    servo = heard_from(coloured_noise(rng, len(time), RATE, 3000) * np.sqrt(speed / 100), 60)
+    assert not any(e.sources for e in listen(servo, yaw))
 
 
 def test_servo_noise_is_no_talker_and_a_fan_none_after_a_turn():
