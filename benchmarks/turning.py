@@ -5,98 +5,26 @@ python -m benchmarks.turning --quick    # a few scenes, on the tuning speakers a
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
 
 import click
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from benchmarks import turning_scenes as scenes
 from benchmarks.corpus import SPEECH_RATE, Split, data_dir
-from benchmarks.turning_scenes import FIRST_WORD, HEADS
-from binaural_localization import angles, load_model
+from benchmarks.turning_plan import FACING_DEG, Plan, share
+from benchmarks.turning_scenes import FIRST_WORD
+from benchmarks.turning_sides import behind, front_and_back, miswired, visitors
+from binaural_localization import load_model
 from binaural_localization.acoustics.scene import Course, Scene
-from binaural_localization.behaviour.closed_loop import Driver, Step, run_closed_loop
+from binaural_localization.behaviour.closed_loop import Driver, run_closed_loop
 from binaural_localization.behaviour.turner import State
-from binaural_localization.evaluation.scores import errors_deg, is_front_back_error, share_interval
+from binaural_localization.evaluation.scores import errors_deg
 from binaural_localization.io.scene_assets import Recordings
-from binaural_localization.model.model import Model
 
 NAOQI = Driver(buffer=8192 / 48_000, arrival_delays=(0.01, 0.05))
-FACING_DEG = 8
 SWING_DEG = 5
-SECTORS = {"in front": (-70, 70), "all round": (-180, 180), "all behind": (110, 250)}
-STOPS = (State.WRONG_WAY, State.IN_DOUBT)
-
-
-@dataclass(frozen=True)
-class Plan:
-    model: Model
-    split: Split
-    scenes: int
-    seed: int
-    verbose: bool
-
-    @property
-    def heads(self) -> tuple[str, ...]:
-        return HEADS[self.split]
-
-    def draws(self, part: int, count: int | None = None) -> Iterator[np.random.Generator]:
-        for index in range(count or self.scenes):
-            yield np.random.default_rng([self.seed, self.split == "report", part, index])
-
-    def note(self, text: str) -> None:
-        if self.verbose:
-            print(f"    {text}")
-
-
-def share(hits: ArrayLike) -> str:
-    outcomes = np.asarray(hits)
-    low, high = share_interval(float(outcomes.mean()), outcomes.size)
-    return f"{100 * outcomes.mean():.1f} % ({100 * low:.0f} to {100 * high:.0f})"
-
-
-def azimuth_at(steps: list[Step], time: float) -> float:
-    """The latest active estimate up to `time`, as a bearing in the room."""
-    heard = [one.estimate for step in steps for one in step.estimates if one.stamp <= time + 1e-6]
-    estimate = next((one for one in reversed(heard) if one.active), heard[-1])
-    return estimate.azimuth + estimate.head_yaw
-
-
-def front_and_back(plan: Plan) -> None:
-    """A talker anywhere; after 0.5 s the neck turns 30° either way, and 0.5 s more are heard."""
-    for name in plan.heads:
-        still, turned, spoke = [], [], []
-        for rng in plan.draws(0, 5 * plan.scenes):
-            bearing = rng.uniform(-math.pi, math.pi)
-            scene = scenes.with_talker(rng, name, plan.split, Course.fixed(bearing), 1.25)
-            still.append(confuses_sides(plan, scene, 0))
-            turned.append(confuses_sides(plan, scene, rng.choice([-1, 1]) * math.pi / 6))
-            spoke.append(seconds_spoken(scene.talkers[0].signal[-SPEECH_RATE // 2 :]) >= 0.1)
-        heard = np.array(turned)[spoke]
-        print(
-            f"Front/back errors, {name}: still head {share(still)}, after a 30° turn "
-            f"{share(turned)}; of the {len(heard)} who spoke after it {share(heard)}"
-        )
-
-
-def confuses_sides(plan: Plan, scene: Scene, turn: float) -> bool:
-    course = Course((FIRST_WORD + 0.5, FIRST_WORD + 0.75), (0, turn))
-    turned = replace(scene, neck=replace(scene.neck, course=course))
-    found = azimuth_at(list(run_closed_loop(turned, plan.model, turn_head=False)), scene.duration)
-    bearing = scene.bearings(FIRST_WORD)[0]
-    # About the ears' axis as it was, or as it is.
-    wrong = any(is_front_back_error(found - yaw, bearing - yaw) for yaw in (0, turn))
-    if wrong and turn:
-        plan.note("talker {:.0f}, turn {:.0f}: {:.0f}".format(*np.degrees([bearing, turn, found])))
-    return wrong
-
-
-def seconds_spoken(speech: NDArray[np.floating]) -> float:
-    """For how long a part of an utterance of unit power is louder than the room's noise."""
-    power = np.mean(speech.reshape(-1, SPEECH_RATE // 100) ** 2, axis=1)
-    return float(np.sum(power > 10 ** (-scenes.SNR_DB / 10))) / 100
 
 
 def swings(yaws_deg: ArrayLike) -> int:
@@ -140,81 +68,6 @@ def turning(plan: Plan) -> None:
             f"Turning, {label}: begins after {np.median(delays):.2f} s, faces {by}, "
             f"settles after {np.median(settled):.2f} s, ends {np.mean(finals):.1f}° off"
         )
-
-
-def looks_at(yaw: float, bearing: float) -> bool:
-    """Whether the head faces a talker within reach, or is at the nearer limit for one beyond it."""
-    beyond = abs(bearing) - scenes.NECK.highest
-    if beyond <= 0:
-        return bool(errors_deg(yaw, bearing) <= FACING_DEG)
-    at_limit = errors_deg(abs(yaw), scenes.NECK.highest) <= FACING_DEG
-    return bool(at_limit and angles.distance(yaw, bearing) - beyond < math.radians(30))
-
-
-def behind(plan: Plan) -> None:
-    """A talker out of reach: the head should end at the nearer limit, with the bearing known."""
-    for name in plan.heads:
-        right, stops = [], []
-        for rng in plan.draws(2):
-            bearing = rng.choice([-1, 1]) * math.radians(rng.uniform(100, 180))
-            scene = scenes.with_talker(rng, name, plan.split, Course.fixed(bearing), 3)
-            steps = list(run_closed_loop(scene, plan.model))
-            right.append(looks_at(steps[-1].block.yaw, bearing))
-            stops.append(steps[-1].state in STOPS)
-            if not right[-1]:
-                course = [round(math.degrees(step.block.yaw)) for step in steps[25::6]]
-                plan.note(f"talker {math.degrees(bearing):.0f}: {course} {steps[-1].state.name}")
-        print(f"Behind, {name}: at the limit by 3 s {share(right)}, false stops {sum(stops)}")
-
-
-def visitors(plan: Plan) -> None:
-    """Five talkers in turn. The head looks at one if it is as near to them as the neck allows."""
-    for name in plan.heads:
-        for part, (label, sector) in enumerate(SECTORS.items(), 7):
-            looked, stops = [], []
-            for rng in plan.draws(part, max(4, plan.scenes // 3)):
-                scene = scenes.with_visitors(rng, name, plan.split, sector)
-                steps = list(run_closed_loop(scene, plan.model))
-                stops.append(stopped(scene, steps))
-                for talker in scene.talkers:
-                    yaw = next(x.block.yaw for x in steps if x.block.end > talker.end - 0.02)
-                    looked.append(looks_at(yaw, angles.wrap(talker.course.angles[0])))
-            print(f"Visitors {label}, {name}: looked at by 3 s {share(looked)}; {tally(stops)}")
-
-
-def miswired(plan: Plan) -> None:
-    """Five talkers in front, in turn, with swapped ears or a reversed neck."""
-    for name in plan.heads:
-        head = scenes.head(name)
-        swapped = replace(head, impulses=head.impulses[:, :, ::-1])
-        stops = []
-        for index, rng in enumerate(plan.draws(6, max(4, plan.scenes // 2))):
-            scene, driver = scenes.with_visitors(rng, name, plan.split, SECTORS["in front"]), None
-            if index % 2:
-                scene = replace(scene, head=swapped)
-            else:
-                driver = Driver(neck_sign=-1)
-            stops.append(stopped(scene, run_closed_loop(scene, plan.model, driver=driver)))
-        print(f"Miswired, {name}: {tally(stops)}")
-
-
-def stopped(scene: Scene, steps: Iterable[Step]) -> list[bool]:
-    """Whether it stops before the second talker, at all, and until enabled again."""
-    first = math.inf
-    for step in steps:
-        if step.state in STOPS:
-            first = min(first, step.block.end)
-        if step.state is State.WRONG_WAY:
-            break
-    return [first < scene.talkers[1].start, first < math.inf, step.state is State.WRONG_WAY]
-
-
-def tally(stops: list[list[bool]]) -> str:
-    first, at_all, for_good = np.sum(stops, axis=0)
-    return (
-        f"of {len(stops)} scenes, {first} stop at the first talker, {at_all} by the fifth, "
-        f"{for_good} for good"
-    )
 
 
 def walking(plan: Plan) -> None:
