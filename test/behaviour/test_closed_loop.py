@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from binaural_localization import load_model
+from binaural_localization import Localizer, load_model
 from binaural_localization.behaviour.closed_loop import Driver, run_closed_loop
 from binaural_localization.behaviour.turner import State
 from binaural_localization.io.scene_file import read_scene
@@ -75,6 +75,20 @@ def test_a_head_that_is_wired_rightly_is_not(play, bearings):
     steps = play(talkers(*bearings))
     assert not {State.IN_DOUBT, State.WRONG_WAY} & {step.state for step in steps}
     assert steps[-1].estimates[-1].estimate.miswiring < -3
+
+
+def test_miswiring_outlasts_the_talkers_and_follows_the_wiring_when_it_changes(play):
+    sweeps = ", ".join(
+        f"{2 + 4 * turn}: {20 * (-1) ** turn}, {2.5 + 4 * turn}: {-20 * (-1) ** turn}"
+        for turn in range(6)
+    )
+    scene = f"duration_s: 36\nneck: {{yaw_deg: {{{sweeps}}}}}\n"
+    steps = play(scene + talkers(30, -45, 10, -35, 45, -10), turn_head=False)
+    localizer = Localizer(load_model("kemar"), 16_000)
+    for sign in (1, -1, 1):
+        last = [localizer.process(x.block.audio, sign * x.block.yaw) for x in steps][-1][-1]
+        assert not last.sources
+        assert last.miswiring == pytest.approx(-6 if sign > 0 else 12, abs=2)
 
 
 def test_two_bare_microphones_that_are_miswired_are_stopped_by_the_third_talker(play):

@@ -103,6 +103,15 @@ def test_a_walker_is_not_taken_for_its_mirror_image_standing_still(side):
     assert {source.id for e in estimates for source in e.sources} == {1}
 
 
+@pytest.mark.parametrize("turn", [30, -30])
+def test_a_walker_who_passes_the_ear_is_no_longer_surely_in_front(turn):
+    time = times(8)
+    yaw, path = np.interp(time, [1, 1.3], [0, turn]), turn + np.interp(time, [2, 8], [10, 160])
+    estimates = listen(heard_from(voice(time, 0.5, 8), path - yaw), yaw)
+    assert estimates[75].confidence > 0.99
+    assert estimates[-1].posterior[19:54].sum() > 0.005
+
+
 @pytest.mark.parametrize("gap", [1, 12])
 def test_lost_audio_after_a_runner_leaves_no_trace(gap):
     time, localizer = times(2.5), Localizer(load_model(MODEL), RATE)

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from builtin_interfaces.msg import Duration
+from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PointStamped, PoseArray
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float32, Float64MultiArray
@@ -20,11 +21,12 @@ NECK = {"neck_joint": "neck_yaw", "neck_min_deg": -90, "neck_max_deg": 90}
 TOPICS = {"trajectory": "neck_controller/joint_trajectory", "forward": "neck_controller/commands"}
 
 
-def scene(folder, azimuth_deg):
+def scene(folder, azimuth_deg, more=""):
     (folder / "scene.yaml").write_text(f"""
         room: {{}}
         servo: {{}}
         diffuse_noise_db: -45
+        {more}
         talkers: [{{sound: reader, azimuth_deg: {azimuth_deg}, start_s: 0.5, duration_s: 300}}]
     """)
     return str(folder / "scene.yaml")
@@ -84,6 +86,14 @@ def test_swapped_ears_stop_the_head_and_it_says_so(ros, tmp_path):
     ros.add("head_simulator", scene=scene(tmp_path, 45))
     assert "swapped" in ros.diagnosis("head_turner", "made the error grow").message
     assert odds[-1].data > 1
+
+
+def test_a_reversed_neck_is_reported_by_the_localizer_when_another_client_turns_it(ros, tmp_path):
+    sweeps = ", ".join(f"{1 + step}: {35 * (-1) ** (step // 2)}" for step in range(60))
+    ros.add("localizer", model="kemar", neck_joint="neck_yaw", neck_sign=-1)
+    ros.add("head_simulator", scene=scene(tmp_path, 10, f"neck: {{yaw_deg: {{{sweeps}}}}}"))
+    status = ros.diagnosis("localizer", "neck_sign may be wrong")
+    assert status.level == DiagnosticStatus.WARN
 
 
 def test_the_demo_prints_plain_lines_and_a_summary(ros, tmp_path):
