@@ -104,12 +104,13 @@ def test_a_walker_is_not_taken_for_its_mirror_image_standing_still(side):
 
 
 @pytest.mark.parametrize("turn", [30, -30])
-def test_a_walker_who_passes_the_ear_is_no_longer_surely_in_front(turn):
+def test_a_walker_is_followed_past_the_ear_where_they_might_have_turned_back(turn):
     time = times(8)
     yaw, path = np.interp(time, [1, 1.3], [0, turn]), turn + np.interp(time, [2, 8], [10, 160])
     estimates = listen(heard_from(voice(time, 0.5, 8), path - yaw), yaw)
     assert estimates[75].confidence > 0.99
-    assert estimates[-1].posterior[19:54].sum() > 0.005
+    assert miss_deg(estimates[-1].azimuth, 160) < 5
+    assert 0.5 < estimates[-1].confidence < 0.97
 
 
 @pytest.mark.parametrize("gap", [1, 12])
