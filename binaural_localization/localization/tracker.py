@@ -17,6 +17,8 @@ ELSEWHERE = math.radians(12)
 CONTRADICTIONS = 3
 LEAST_WALK = math.radians(0.4)
 """Per block: 10° a second."""
+ABEAM = math.radians(60)
+"""Further to the side, the scatter of a standing talker's echoes too often looks like a walk."""
 
 
 class Tracker:
@@ -47,7 +49,7 @@ class Tracker:
         if self.weight > 1e-6:
             self.evidence *= MEMORY
             self.weight *= MEMORY
-        step *= abs(step) > LEAST_WALK
+        step *= abs(step) > LEAST_WALK and abs(self.folded) <= ABEAM
         if step:
             front, rear = self._turned(self.evidence, turn + step * self._leftward)
             self.evidence = np.where(self._sides.is_rear, rear, front)
