@@ -22,10 +22,10 @@ from benchmarks.scenes import Noise, noise, scene, surrey
 from binaural_localization import Localizer, load_model
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import Audio, diffuse_noise, reverberant_tail
-from binaural_localization.behaviour.simulated_robot import JOINT, TRAJECTORY_TOPIC
 from binaural_localization.evaluation.scores import ErrorScores, score_errors
-from binaural_localization.io.scene_file import read_scene
 from binaural_localization.model.model import Model
+from binaural_localization.simulation.robot import JOINT, TRAJECTORY_TOPIC
+from binaural_localization.simulation.scene_file import read_scene
 from testbed.graph import isolated_graph
 
 NOISE = Noise("diffuse", 20)

@@ -12,9 +12,9 @@ from benchmarks.scenes import ROOMS, heard_through, surrey
 from binaural_localization import Localizer, Model, load_model
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import convolve
+from binaural_localization.audio.pcm import to_int16
 from binaural_localization.cli.console import print_table
 from binaural_localization.evaluation import scores
-from binaural_localization.io.pcm import to_int16
 from binaural_localization.io.sofa import read_sofa
 from binaural_localization.training.trainer import train
 

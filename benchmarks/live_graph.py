@@ -12,7 +12,7 @@ import click
 import numpy as np
 from std_msgs.msg import Float32, Float32MultiArray
 
-from binaural_localization.io.audio_messages import FLOAT32_ARRAY, AudioDecoder
+from binaural_localization.audio.messages import FLOAT32_ARRAY, AudioDecoder
 from testbed.graph import figures, isolated_graph
 from testbed.sound_server import SoundServer
 from testbed.sounds import MODEL, talker

@@ -15,10 +15,10 @@ from tempfile import TemporaryDirectory
 import soundfile
 from scipy.signal import resample_poly
 
+from binaural_localization.audio.messages import AUDIO_DATA_STAMPED
+from binaural_localization.audio.pcm import to_int16
+from binaural_localization.bags.writer import BagWriter
 from binaural_localization.cli.console import print_table
-from binaural_localization.io.audio_messages import AUDIO_DATA_STAMPED
-from binaural_localization.io.bag_writer import BagWriter
-from binaural_localization.io.pcm import to_int16
 from testbed.recordings import EPOCH, RATE, talker
 
 LOOP = 10

@@ -23,8 +23,8 @@ from scipy.signal import resample_poly
 from benchmarks.corpus import SPEECH_RATE
 from benchmarks.scenes import Noise, noise, scene, surrey
 from binaural_localization import angles
+from binaural_localization.audio.timeline import stamp_of
 from binaural_localization.cli.console import print_table
-from binaural_localization.localization.timeline import stamp_of
 from binaural_localization.localization.yaw import quaternion_yaw
 from binaural_localization.model.file import save_model
 from binaural_localization.training.trainer import train

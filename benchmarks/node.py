@@ -20,11 +20,11 @@ from visualization_msgs.msg import MarkerArray
 
 from benchmarks.corpus import SPEECH_RATE
 from benchmarks.scenes import Noise, noise, scene, surrey
+from binaural_localization.audio.encoding import encode_audio
+from binaural_localization.audio.messages import FLOAT32_ARRAY
+from binaural_localization.audio.ros_messages import build_header
 from binaural_localization.cli.console import print_table
-from binaural_localization.io.audio_encoding import encode_audio
-from binaural_localization.io.audio_messages import FLOAT32_ARRAY
-from binaural_localization.io.ros_messages import build_header
-from binaural_localization.nodes.polling import polled_subscription
+from binaural_localization.nodes.plumbing.polling import polled_subscription
 from testbed.graph import isolated_graph
 
 CHUNK = 0.04

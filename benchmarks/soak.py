@@ -8,9 +8,9 @@ import numpy as np
 
 from benchmarks.corpus import SPEECH_RATE
 from benchmarks.scenes import Noise, room_scenes, surrey
+from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.evaluation import scores
 from binaural_localization.localization.stamped import StampedLocalizer
-from binaural_localization.localization.timeline import AudioChunk
 from binaural_localization.training.trainer import train
 
 SCENE_SECONDS = 3

@@ -17,11 +17,11 @@ from benchmarks.turning_plan import FACING_DEG, Plan, share
 from benchmarks.turning_scenes import FIRST_WORD
 from benchmarks.turning_sides import behind, front_and_back, miswired, visitors
 from binaural_localization import load_model
-from binaural_localization.acoustics.scene import Course, Scene
-from binaural_localization.behaviour.closed_loop import Driver, run_closed_loop
 from binaural_localization.behaviour.turner import State
 from binaural_localization.evaluation.scores import errors_deg
-from binaural_localization.io.scene_assets import Recordings
+from binaural_localization.simulation.closed_loop import Driver, run_closed_loop
+from binaural_localization.simulation.scene import Course, Scene
+from binaural_localization.simulation.scene_assets import Recordings
 
 NAOQI = Driver(buffer=8192 / 48_000, arrival_delays=(0.01, 0.05))
 SWING_DEG = 5

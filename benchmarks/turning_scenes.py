@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from benchmarks.corpus import SPEECH_RATE, Split, data_dir, utterance
 from binaural_localization import angles
-from binaural_localization.acoustics import scene_noises
 from binaural_localization.acoustics.responses import HeadResponses
-from binaural_localization.acoustics.scene import Course, Neck, Room, Scene, Servo, Sound
 from binaural_localization.io.cipic import ELEVATIONS_DEG, read_cipic
 from binaural_localization.io.sofa import read_sofa
+from binaural_localization.simulation import noises
+from binaural_localization.simulation.scene import Course, Neck, Room, Scene, Servo, Sound
 
 HEADS: dict[Split, tuple[str, ...]] = {
     "report": ("TU Berlin", "CIPIC"),
@@ -106,9 +106,9 @@ def nobody(rng: np.random.Generator, head_name: str, duration: float, slams: boo
     """A fan and clicks or slammed doors. Another client sweeps the neck, so the servo is heard."""
     scene = empty_room(rng, head_name, duration)
     bearing = Course.fixed(angles.wrap(rng.uniform(0, math.tau)))
-    fan = Sound(scene_noises.fan(rng, SPEECH_RATE), bearing, 0, duration, TALKER_DB - 5)
-    kind, often = (scene_noises.slam, 6) if slams else (scene_noises.click, 20)
-    bursts = scene_noises.scattered(rng, kind, SPEECH_RATE, duration, often, TALKER_DB + 10)
+    fan = Sound(noises.fan_noise(rng, SPEECH_RATE), bearing, 0, duration, TALKER_DB - 5)
+    kind, often = (noises.slam, 6) if slams else (noises.click, 20)
+    bursts = noises.scattered(rng, kind, SPEECH_RATE, duration, often, TALKER_DB + 10)
     times, yaws = [0.0], [0.0]
     while times[-1] < duration:
         start, yaw = times[-1] + rng.uniform(1, 6), rng.uniform(NECK.lowest, NECK.highest)

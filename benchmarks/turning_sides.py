@@ -10,10 +10,10 @@ from benchmarks import turning_scenes as scenes
 from benchmarks.turning_plan import FACING_DEG, Plan, share
 from benchmarks.turning_scenes import FIRST_WORD
 from binaural_localization import angles
-from binaural_localization.acoustics.scene import Course, Scene
-from binaural_localization.behaviour.closed_loop import Driver, Step, run_closed_loop
 from binaural_localization.behaviour.turner import State
 from binaural_localization.evaluation.scores import errors_deg, is_front_back_error
+from binaural_localization.simulation.closed_loop import Driver, Step, run_closed_loop
+from binaural_localization.simulation.scene import Course, Scene
 
 TURN = (FIRST_WORD + 0.5, FIRST_WORD + 0.75)
 AFTER_TURN = (0.5, 1.5)

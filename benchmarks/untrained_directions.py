@@ -10,10 +10,10 @@ from benchmarks.corpus import SPEECH_RATE, Split, data_dir, utterance
 from binaural_localization import angles
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.cli.console import print_table
+from binaural_localization.evaluation.held_out import final_azimuth
 from binaural_localization.evaluation.scores import errors_deg, is_front_back_error
 from binaural_localization.io.response_sources import read_responses
 from binaural_localization.model.model import Model
-from binaural_localization.training.held_out import final_azimuth
 from binaural_localization.training.preparation import every
 from binaural_localization.training.trainer import AZIMUTHS, TrainingOptions, train
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from binaural_localization.catalog import load_model
     from binaural_localization.errors import BinauralError
-    from binaural_localization.localization.estimate import Estimate, Source, Status
+    from binaural_localization.localization.estimate import Estimate, Status
     from binaural_localization.localization.localizer import Localizer
     from binaural_localization.model.model import Model
+    from binaural_localization.tracking.source import Source
 
 __all__ = ["BinauralError", "Estimate", "Localizer", "Model", "Source", "Status", "load_model"]
 
@@ -17,7 +18,7 @@ _HOMES = {
     "Estimate": "localization.estimate",
     "Localizer": "localization.localizer",
     "Model": "model.model",
-    "Source": "localization.estimate",
+    "Source": "tracking.source",
     "Status": "localization.estimate",
     "load_model": "catalog",
 }

@@ -12,7 +12,7 @@ import numpy as np
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 
-from binaural_localization.nodes.session import Session
+from binaural_localization.nodes.plumbing.session import Session
 from testbed.sounds import talker
 
 RATE = 48_000

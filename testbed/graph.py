@@ -15,9 +15,9 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 
 from binaural_localization.nodes.executables import node_class
-from binaural_localization.nodes.isolation import isolate
-from binaural_localization.nodes.parameters import overrides
-from binaural_localization.nodes.session import Session
+from binaural_localization.nodes.plumbing.isolation import isolate
+from binaural_localization.nodes.plumbing.parameters import overrides
+from binaural_localization.nodes.plumbing.session import Session
 
 REPOSITORY = Path(__file__).parents[1]
 PATIENCE = 60.0

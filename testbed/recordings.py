@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from binaural_localization.acoustics.scene import Course, Scene, Sound
-from binaural_localization.acoustics.scene_renderer import SceneRenderer
-from binaural_localization.io.audio_file import read_audio
-from binaural_localization.io.audio_messages import FLOAT32_ARRAY
-from binaural_localization.io.bag_writer import BagWriter
-from binaural_localization.io.scene_assets import read_head
+from binaural_localization.audio.file import read_audio
+from binaural_localization.audio.messages import FLOAT32_ARRAY
+from binaural_localization.bags.writer import BagWriter
 from binaural_localization.shipped import shipped_path
+from binaural_localization.simulation.renderer import SceneRenderer
+from binaural_localization.simulation.scene import Course, Scene, Sound
+from binaural_localization.simulation.scene_assets import read_head
 
 RATE = 16_000
 CHUNK = 640

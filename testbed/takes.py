@@ -9,13 +9,13 @@ import numpy as np
 
 from binaural_localization import Localizer
 from binaural_localization.acoustics import rooms
-from binaural_localization.acoustics.scene import Course, Room, Scene, Servo, Sound
 from binaural_localization.acoustics.sphere import sphere_responses
 from binaural_localization.acoustics.synthetic import speech_like
 from binaural_localization.behaviour.motion import NeckLimits
-from binaural_localization.behaviour.simulated_robot import SimulatedRobot
-from binaural_localization.training.calibration.listening import Moment
-from binaural_localization.training.calibration.takes import Take
+from binaural_localization.calibration.listening import Moment
+from binaural_localization.calibration.takes import Take
+from binaural_localization.simulation.robot import SimulatedRobot
+from binaural_localization.simulation.scene import Course, Room, Scene, Servo, Sound
 
 RATE = 16_000
 LIMITS = NeckLimits(math.radians(-62), math.radians(62), speed=2.0, acceleration=10.0)

@@ -1,1 +1,1 @@
-"""Head responses, and the sound rendered through them."""
+"""Heads and rooms, as impulse responses."""

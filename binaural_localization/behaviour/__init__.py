@@ -1,1 +1,1 @@
-"""Where to look: decisions that need no ROS."""
+"""Where to look and how to move: decisions that need no ROS."""

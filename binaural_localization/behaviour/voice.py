@@ -10,7 +10,7 @@ import numpy as np
 from binaural_localization import angles
 from binaural_localization.behaviour.sighting import Sighting
 from binaural_localization.cues.spectra import BLOCK_SECONDS
-from binaural_localization.localization.talkers import EXPIRY_BLOCKS
+from binaural_localization.tracking.talkers import EXPIRY_BLOCKS
 
 GATE = math.radians(18)
 """A sighting this close to a voice is that voice."""

@@ -9,6 +9,16 @@ import click
 import numpy as np
 
 from binaural_localization import angles
+from binaural_localization.audio.recording import ReadOptions
+from binaural_localization.bags.files import is_bag
+from binaural_localization.calibration.assessment import assess
+from binaural_localization.calibration.listening import Moment
+from binaural_localization.calibration.moments import recorded_moments
+from binaural_localization.calibration.output import check_output, fit, write
+from binaural_localization.calibration.recorded_sweep import read_sweep
+from binaural_localization.calibration.take_folder import TakeFolder, TakeWriter
+from binaural_localization.calibration.takes import Take, hear_takes
+from binaural_localization.calibration.verdict import Verdict, degrees
 from binaural_localization.cli.console import note, print_table, printable
 from binaural_localization.cli.guide import device_option, guided, pause_option
 from binaural_localization.cli.options import EXISTING_PATH, Number
@@ -21,17 +31,8 @@ from binaural_localization.cli.training_options import (
     swap_channels_option,
 )
 from binaural_localization.errors import BinauralError
-from binaural_localization.io.bag_files import is_bag
-from binaural_localization.io.moments import recorded_moments
-from binaural_localization.io.recording import ReadOptions, open_recording
-from binaural_localization.io.take_folder import TakeFolder, TakeWriter
+from binaural_localization.io.recording import open_recording
 from binaural_localization.localization.stamped import StreamSettings
-from binaural_localization.training.calibration.assessment import assess
-from binaural_localization.training.calibration.listening import Moment
-from binaural_localization.training.calibration.output import check_output, fit, write
-from binaural_localization.training.calibration.recorded_sweep import read_sweep
-from binaural_localization.training.calibration.takes import Take, hear_takes
-from binaural_localization.training.calibration.verdict import Verdict, degrees
 from binaural_localization.training.mirroring import check_spread
 
 AZIMUTHS_DEG = (90, 60, 30, 0, -30, -60, -90)

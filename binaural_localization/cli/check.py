@@ -2,11 +2,11 @@
 
 import click
 
+from binaural_localization.audio.recording import ReadOptions
+from binaural_localization.calibration.microphone_check import check
 from binaural_localization.catalog import load_model
 from binaural_localization.cli.guide import device_option, guided, pause_option
 from binaural_localization.cli.recording_options import audio_options
-from binaural_localization.io.recording import ReadOptions
-from binaural_localization.training.calibration.microphone_check import check
 
 TAKE_SECONDS = 3.0
 

@@ -9,12 +9,12 @@ import click
 from rich.console import Console
 from rich.live import Live
 
-from binaural_localization.behaviour.demo_log import FACING, Moment, Outcome, outcomes
 from binaural_localization.cli.console import print_table
 from binaural_localization.cli.dial import Dial, sides
 from binaural_localization.cli.options import OUTPUT_FILE, Number, check_picture_name
-from binaural_localization.io.scene_file import read_scene
 from binaural_localization.nodes.executables import require_ros
+from binaural_localization.simulation.demo_log import FACING, Moment, Outcome, outcomes
+from binaural_localization.simulation.scene_file import read_scene
 
 LINE_SECONDS = 0.5
 LONGEST_LOG = 600.0
@@ -60,7 +60,7 @@ def command(duration: float | None, scene_name: str, model: str, plot: Path | No
         run_demo(scene_name, scene, model, duration, show)
     _summarize(outcomes(scene, first_pass))
     if plot and first_pass:
-        from binaural_localization.behaviour.demo_picture import draw_demo
+        from binaural_localization.evaluation.demo_picture import draw_demo
 
         draw_demo(scene, first_pass, plot)
 

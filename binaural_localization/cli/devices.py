@@ -2,9 +2,9 @@
 
 import click
 
+from binaural_localization.audio.device import list_inputs
 from binaural_localization.cli.console import note, print_table
 from binaural_localization.errors import BinauralError
-from binaural_localization.io.device import list_inputs
 
 
 @click.command()

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from binaural_localization import angles
-from binaural_localization.behaviour.demo_log import Moment
+from binaural_localization.simulation.demo_log import Moment
 
 TALKER, HEARD, HEAD, FAINT = "green3", "dark_orange", "deep_sky_blue1", "grey42"
 _COLOURS = ("", FAINT, "orange4", HEARD, HEAD, "dodger_blue2", TALKER)

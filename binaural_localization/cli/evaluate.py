@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from binaural_localization.audio.recording import ReadOptions
 from binaural_localization.catalog import load_model
 from binaural_localization.cli.console import note, print_table, progress_bar
 from binaural_localization.cli.options import EXISTING_PATH, MODEL_HELP, OUTPUT_FILE, Number
@@ -23,9 +24,8 @@ from binaural_localization.cli.recording_options import (
 from binaural_localization.evaluation.cases import constant_truth, find_cases
 from binaural_localization.evaluation.runs import Run, RunOptions, run_all
 from binaural_localization.evaluation.summary import METRICS, Summary, summarize
-from binaural_localization.evaluation.truth import read_truth, truth_path
-from binaural_localization.io.recording import ReadOptions
 from binaural_localization.io.table import csv_cell
+from binaural_localization.io.truth import read_truth, truth_path
 from binaural_localization.localization.stamped import StreamSettings
 
 THRESHOLD_MISSED = 3

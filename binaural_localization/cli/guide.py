@@ -8,14 +8,14 @@ from contextlib import closing
 import click
 import numpy as np
 
+from binaural_localization.audio.device import CapturedChunk, CaptureSettings, Microphone
+from binaural_localization.audio.pcm import to_float
+from binaural_localization.audio.recording import ReadOptions
+from binaural_localization.audio.timeline import AudioChunk
+from binaural_localization.calibration.guide import Guide
+from binaural_localization.calibration.listening import Moment, Result, Script, run
 from binaural_localization.cli.console import note
 from binaural_localization.cli.options import Number
-from binaural_localization.io.device import CapturedChunk, CaptureSettings, Microphone
-from binaural_localization.io.pcm import to_float
-from binaural_localization.io.recording import ReadOptions
-from binaural_localization.localization.timeline import AudioChunk
-from binaural_localization.training.calibration.guide import Guide
-from binaural_localization.training.calibration.listening import Moment, Result, Script, run
 
 METER_CELLS = 20
 METER_RANGE_DB = 80
@@ -62,8 +62,8 @@ def _chunks(
     device: str | None, reading: ReadOptions
 ) -> Generator[AudioChunk | CapturedChunk, None, None]:
     if reading.audio_topic:
-        from binaural_localization.nodes.audio_input import AudioInputSettings
-        from binaural_localization.nodes.topic_audio import topic_chunks
+        from binaural_localization.nodes.plumbing.audio_input import AudioInputSettings
+        from binaural_localization.nodes.plumbing.topic_audio import topic_chunks
 
         stream = AudioInputSettings(
             ears=reading.ears or (),

@@ -12,6 +12,7 @@ from typing import Any, TextIO
 
 import click
 
+from binaural_localization.audio.recording import ReadOptions
 from binaural_localization.cli.console import note, print_table, progress_bar
 from binaural_localization.cli.options import (
     EXISTING_PATH,
@@ -28,7 +29,7 @@ from binaural_localization.cli.recording_options import (
 from binaural_localization.evaluation.offline import localize_recording
 from binaural_localization.evaluation.track import TrackBuilder
 from binaural_localization.evaluation.turns import FaultLog, TurnLog
-from binaural_localization.io.recording import ReadOptions, open_recording
+from binaural_localization.io.recording import open_recording
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.stamped import StampedEstimate, StreamSettings
 from binaural_localization.model.model import Model

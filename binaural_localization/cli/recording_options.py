@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
+from binaural_localization.audio.channels import MAX_CHANNELS
+from binaural_localization.audio.recording import ReadOptions
 from binaural_localization.cli.options import Number, ears_option
 from binaural_localization.errors import BinauralError
-from binaural_localization.io.channels import MAX_CHANNELS
-from binaural_localization.io.recording import ReadOptions
 from binaural_localization.localization.activity import DEFAULT_THRESHOLD
 from binaural_localization.localization.stamped import StreamSettings
 

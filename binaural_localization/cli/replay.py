@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
+from binaural_localization.audio.recording import ReadOptions
 from binaural_localization.cli.console import note, progress_bar
 from binaural_localization.cli.options import EXISTING_PATH, Number
 from binaural_localization.cli.recording_options import read_options
-from binaural_localization.io.recording import ReadOptions
 from binaural_localization.nodes.executables import require_ros
 
 
@@ -36,8 +36,8 @@ def command(path: Path, speed: float, loop: bool, wait: float, reading: ReadOpti
       ros2 run binaural_localization localizer --ros-args -r __ns:=/replay -p model:=kemar
     """
     require_ros()
+    from binaural_localization.nodes.plumbing.session import Session
     from binaural_localization.nodes.replay import NAMESPACE, ReplayNode
-    from binaural_localization.nodes.session import Session
 
     with Session() as session:
         node = session.add(ReplayNode(path, reading, speed=speed, loop=loop, wait=wait))

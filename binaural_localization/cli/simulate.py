@@ -7,16 +7,16 @@ from tempfile import TemporaryDirectory
 import click
 import numpy as np
 
-from binaural_localization.behaviour.closed_loop import run_closed_loop
-from binaural_localization.behaviour.simulated_robot import Block, SimulatedRobot
 from binaural_localization.catalog import load_model
 from binaural_localization.cli.console import note, printable, progress_bar
 from binaural_localization.cli.options import MODEL_HELP
 from binaural_localization.cli.recording_options import refuse_to_overwrite
 from binaural_localization.errors import BinauralError
-from binaural_localization.evaluation.truth import truth_path, write_truth
-from binaural_localization.io import scene_output
-from binaural_localization.io.scene_file import read_scene, scene_path
+from binaural_localization.io.truth import truth_path, write_truth
+from binaural_localization.simulation import scene_output
+from binaural_localization.simulation.closed_loop import run_closed_loop
+from binaural_localization.simulation.robot import Block, SimulatedRobot
+from binaural_localization.simulation.scene_file import read_scene, scene_path
 
 _AUDIO_SUFFIXES = (".wav", ".flac")
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from binaural_localization.calibration.output import check_output, write
 from binaural_localization.cli.console import printable
 from binaural_localization.cli.options import EXISTING_PATH, Number
 from binaural_localization.cli.training_options import (
@@ -14,13 +15,12 @@ from binaural_localization.cli.training_options import (
     swap_channels_option,
 )
 from binaural_localization.cues.registry import CUE_SETS
+from binaural_localization.evaluation.held_out import with_held_out_error
 from binaural_localization.io.response_sources import read_responses
 from binaural_localization.io.speech import read_speech
 from binaural_localization.model.description import describe
 from binaural_localization.training import preparation
-from binaural_localization.training.calibration.output import check_output, write
 from binaural_localization.training.conditions import SAMPLE_RATE
-from binaural_localization.training.held_out import with_held_out_error
 from binaural_localization.training.mirroring import corrected
 from binaural_localization.training.trainer import INTERPOLATIONS, TrainingOptions, train
 

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization import angles
+from binaural_localization.audio.recording import Event
+from binaural_localization.audio.timeline import stamp_of
 from binaural_localization.errors import BinauralError
 from binaural_localization.evaluation.track import Track
-from binaural_localization.evaluation.truth import Interval
 from binaural_localization.evaluation.turns import STEP
-from binaural_localization.io.recording import Event
-from binaural_localization.localization.timeline import stamp_of
+from binaural_localization.io.truth import Interval
 from binaural_localization.localization.yaw import quaternion_yaw
 
 MAX_TALKERS = 8

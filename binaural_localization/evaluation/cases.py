@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from binaural_localization.bags.files import is_bag
 from binaural_localization.errors import BinauralError
-from binaural_localization.evaluation.truth import Interval, read_truth, truth_path
-from binaural_localization.io.bag_files import is_bag
 from binaural_localization.io.labels import TABLE, audio_files, read_labels
+from binaural_localization.io.truth import Interval, read_truth, truth_path
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
+from binaural_localization.audio.recording import Event, Kind, Recording
+from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.errors import BinauralError
-from binaural_localization.io.recording import Event, Kind, Recording
 from binaural_localization.localization.stamped import (
     StampedEstimate,
     StampedLocalizer,
     StreamSettings,
 )
-from binaural_localization.localization.timeline import AudioChunk
 from binaural_localization.localization.yaw import AUTO
 from binaural_localization.model.model import Model
 

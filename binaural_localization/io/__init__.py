@@ -1,1 +1,1 @@
-"""Files, bags, audio messages and the sound device."""
+"""Head responses, labels and recordings, from the files that users bring."""

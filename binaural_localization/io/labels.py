@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from binaural_localization import angles
+from binaural_localization.audio.file import AUDIO_SUFFIXES
 from binaural_localization.errors import BinauralError
-from binaural_localization.io.audio_file import AUDIO_SUFFIXES
 from binaural_localization.io.label_names import azimuth_in_name
 from binaural_localization.io.table import Row, read_table
 

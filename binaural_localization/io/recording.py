@@ -1,65 +1,18 @@
-"""An audio file or a bag as one stream of events: audio, and what the robot did meanwhile."""
+"""Opens an audio file or a bag as a `Recording`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from enum import Enum
 from pathlib import Path
-from typing import Any, Protocol
 
+from binaural_localization.audio.channels import pick_ears
+from binaural_localization.audio.file import AudioFile
+from binaural_localization.audio.recording import Event, Kind, ReadOptions, Recording
+from binaural_localization.audio.timeline import AudioChunk
+from binaural_localization.bags.files import is_bag
 from binaural_localization.cues.spectra import block_length
 from binaural_localization.errors import BinauralError
-from binaural_localization.io.audio_file import AudioFile
-from binaural_localization.io.bag_files import is_bag
-from binaural_localization.io.channels import pick_ears
-from binaural_localization.localization.timeline import AudioChunk
 
 _BLOCK_SAMPLES = 2**17
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """What to take from a recording. Whatever is empty or zero is found in it."""
-
-    ears: tuple[int, int] | None = None
-    audio_topic: str = ""
-    joint_topic: str = ""
-    truth_topic: str = ""
-    sample_rate: int = 0
-    channels: int = 0
-    sample_format: str = "S16LE"
-
-
-class Kind(Enum):
-    """What an event is. The value is its usual topic."""
-
-    AUDIO = "audio"
-    JOINTS = "joint_states"
-    ODOMETRY = "odom"
-    MUTE = "sound/mute"
-    TRUTH = "truth"
-
-
-@dataclass(frozen=True, slots=True)
-class Event:
-    kind: Kind
-    arrival: float
-    """When it was recorded, in seconds on the recording's clock."""
-    message: Any
-    """An `AudioChunk` for audio; for the rest, an object with the ROS message's fields."""
-
-
-class Recording(Protocol):
-    path: Path
-    topics: dict[Kind, str]
-    """The topic that each kind of event comes from. An audio file has none."""
-    progress: float
-    """The share read so far."""
-    notes: list[str]
-    """What the user should know about the reading. Complete once `events` has ended."""
-
-    def events(self) -> Iterator[Event]:
-        """Everything once, in the order of recording, in flat memory."""
 
 
 @contextmanager
@@ -69,8 +22,8 @@ def open_recording(path: Path, options: ReadOptions | None = None) -> Iterator[R
     if path.name == "metadata.yaml":
         path = path.parent
     if is_bag(path):
-        from binaural_localization.io.bag import Bag
-        from binaural_localization.io.bag_recording import BagRecording
+        from binaural_localization.bags.reader import Bag
+        from binaural_localization.bags.recording import BagRecording
 
         with Bag(path) as bag:
             yield BagRecording(bag, options)

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from binaural_localization.acoustics.responses import HeadResponses
+from binaural_localization.audio.file import read_audio
 from binaural_localization.errors import BinauralError
-from binaural_localization.io.audio_file import read_audio
 from binaural_localization.io.cipic import read_cipic
 from binaural_localization.io.labels import read_labels
 from binaural_localization.io.sofa import MAX_SAMPLES, read_sofa

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import resample_poly
 
+from binaural_localization.audio.file import AudioFile
 from binaural_localization.errors import BinauralError
-from binaural_localization.io.audio_file import AudioFile
 from binaural_localization.io.labels import audio_files
 
 MAX_FILES = 100

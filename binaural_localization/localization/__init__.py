@@ -1,1 +1,1 @@
-"""The streaming localizer: activity, tracking and channel health."""
+"""The streaming localizer: activity, channel health and stamped streams."""

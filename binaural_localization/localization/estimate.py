@@ -6,6 +6,8 @@ from enum import Enum
 import numpy as np
 from numpy.typing import NDArray
 
+from binaural_localization.tracking.source import Source
+
 
 class Status(str, Enum):
     """Whether a source is heard and, if not, why. Each member is also its own plain text."""
@@ -60,17 +62,6 @@ _ADVICE = {
         "Check the wiring, and that the right two channels are chosen."
     ),
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Source:
-    """A tracked talker. `id` survives pauses; `azimuth` is in radians, in the head's frame."""
-
-    id: int
-    azimuth: float
-    confidence: float
-    active: bool = True
-    """Heard just now, as against remembered through a pause."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -11,14 +11,14 @@ from binaural_localization.cues.foreground import Foreground, ForegroundStream, 
 from binaural_localization.cues.spectra import LEFT, RIGHT, block_length
 from binaural_localization.errors import BinauralError
 from binaural_localization.localization.activity import DEFAULT_THRESHOLD, Activity
-from binaural_localization.localization.belief import Belief, Block
 from binaural_localization.localization.blocks import Blocks, checked
 from binaural_localization.localization.estimate import Estimate, Status
 from binaural_localization.localization.health import Health
-from binaural_localization.localization.motion import Motion
 from binaural_localization.localization.screening import clipping, screen
 from binaural_localization.model.mixtures import Scorer
 from binaural_localization.model.model import Model
+from binaural_localization.tracking.belief import Belief, Block
+from binaural_localization.tracking.movement import Motion
 
 LOWEST_RATE = 8_000
 HIGHEST_RATE = 96_000

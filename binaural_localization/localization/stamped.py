@@ -12,15 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from binaural_localization import angles
-from binaural_localization.localization.activity import DEFAULT_THRESHOLD
-from binaural_localization.localization.estimate import Estimate
-from binaural_localization.localization.localizer import Localizer
-from binaural_localization.localization.timeline import (
+from binaural_localization.audio.timeline import (
     AudioChunk,
     Placement,
     StreamCounts,
     Timeline,
 )
+from binaural_localization.localization.activity import DEFAULT_THRESHOLD
+from binaural_localization.localization.estimate import Estimate
+from binaural_localization.localization.localizer import Localizer
 from binaural_localization.localization.yaw import AUTO, HeadYaw, YawFollower
 from binaural_localization.model.model import Model
 from binaural_localization.settings import setting

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from binaural_localization import angles
-from binaural_localization.localization.timeline import stamp_of
+from binaural_localization.audio.timeline import stamp_of
 
 AUTO = "auto"
 """As a neck joint: the one whose name says that it turns the head."""

@@ -8,16 +8,16 @@ from typing import Any
 
 from rclpy.node import Node
 
+from binaural_localization.audio.device import CapturedChunk, CaptureSettings, Microphone
+from binaural_localization.audio.encoding import encode_audio, encode_info, installed_audio_type
+from binaural_localization.audio.messages import INFO_TYPE, NEEDS_INFO
+from binaural_localization.audio.ros_messages import message_class
 from binaural_localization.errors import BinauralError
-from binaural_localization.io.audio_encoding import encode_audio, encode_info, installed_audio_type
-from binaural_localization.io.audio_messages import INFO_TYPE, NEEDS_INFO
-from binaural_localization.io.device import CapturedChunk, CaptureSettings, Microphone
-from binaural_localization.io.ros_messages import message_class
-from binaural_localization.nodes.audio_topics import info_topic
-from binaural_localization.nodes.clock import ros_time_at
-from binaural_localization.nodes.diagnostics import ERROR, OK, WARN, Diagnostics, Report
-from binaural_localization.nodes.parameters import Parameters
-from binaural_localization.nodes.qos import LATCHED
+from binaural_localization.nodes.plumbing.audio_topics import info_topic
+from binaural_localization.nodes.plumbing.clock import ros_time_at
+from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
+from binaural_localization.nodes.plumbing.parameters import Parameters
+from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.settings import setting
 
 RETRY_SECONDS = 1.0

@@ -12,23 +12,23 @@ from typing import Any
 from rclpy.node import Node
 from std_msgs.msg import Bool, String
 
+from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.behaviour.settings import NeckSettings
+from binaural_localization.calibration.assessment import assess
+from binaural_localization.calibration.moments import Moments
+from binaural_localization.calibration.output import check_output, fit, write
+from binaural_localization.calibration.sweep import Sweep, SweepSettings
+from binaural_localization.calibration.take_folder import TakeFolder, TakeWriter
+from binaural_localization.calibration.takes import hear_takes
 from binaural_localization.errors import BinauralError
-from binaural_localization.io.moments import Moments
-from binaural_localization.io.take_folder import TakeFolder, TakeWriter
 from binaural_localization.localization.estimate import Status
-from binaural_localization.localization.timeline import AudioChunk
 from binaural_localization.model.model import Model
-from binaural_localization.nodes.audio_input import AudioInput, AudioInputSettings
-from binaural_localization.nodes.diagnostics import OK, WARN, Diagnostics, Report
-from binaural_localization.nodes.neck import Neck
-from binaural_localization.nodes.parameters import Parameters
-from binaural_localization.nodes.qos import LATCHED
+from binaural_localization.nodes.plumbing.audio_input import AudioInput, AudioInputSettings
+from binaural_localization.nodes.plumbing.diagnostics import OK, WARN, Diagnostics, Report
+from binaural_localization.nodes.plumbing.neck import Neck
+from binaural_localization.nodes.plumbing.parameters import Parameters
+from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.settings import setting
-from binaural_localization.training.calibration.assessment import assess
-from binaural_localization.training.calibration.output import check_output, fit, write
-from binaural_localization.training.calibration.sweep import Sweep, SweepSettings
-from binaural_localization.training.calibration.takes import hear_takes
 
 TICK_SECONDS = 0.1
 PACE = 0.5

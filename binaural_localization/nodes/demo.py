@@ -10,18 +10,18 @@ from geometry_msgs.msg import PoseWithCovarianceStamped
 from rclpy.node import Node
 from sensor_msgs.msg import LaserScan
 
-from binaural_localization.acoustics.scene import Scene
-from binaural_localization.behaviour.closed_loop import neck_settings
-from binaural_localization.behaviour.demo_log import Moment
+from binaural_localization.audio.timeline import stamp_of
 from binaural_localization.errors import BinauralError
-from binaural_localization.localization.timeline import stamp_of
 from binaural_localization.localization.yaw import YawHistory, quaternion_yaw
 from binaural_localization.nodes.head_simulator import HeadSimulatorNode
 from binaural_localization.nodes.head_turner import HeadTurnerNode
-from binaural_localization.nodes.isolation import isolate
 from binaural_localization.nodes.localizer import LocalizerNode
-from binaural_localization.nodes.parameters import overrides
-from binaural_localization.nodes.session import Session
+from binaural_localization.nodes.plumbing.isolation import isolate
+from binaural_localization.nodes.plumbing.parameters import overrides
+from binaural_localization.nodes.plumbing.session import Session
+from binaural_localization.simulation.closed_loop import neck_settings
+from binaural_localization.simulation.demo_log import Moment
+from binaural_localization.simulation.scene import Scene
 
 NAMESPACE = "demo"
 FRAME_SECONDS = 0.08

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from binaural_localization.errors import BinauralError
-from binaural_localization.nodes.packets import send_small_packets
+from binaural_localization.nodes.plumbing.packets import send_small_packets
 from binaural_localization.threads import limit_blas_threads
 
 EXECUTABLES = ("audio_capture", "localizer", "head_turner", "head_simulator", "calibrator")
@@ -49,7 +49,7 @@ def run(executable: str, arguments: Sequence[str] | None = None) -> int:
         require_ros()
         if executable == "audio_capture":
             send_small_packets()
-        from binaural_localization.nodes.session import Session
+        from binaural_localization.nodes.plumbing.session import Session
 
         with Session(sys.argv if arguments is None else arguments) as session:
             node = session.add(node_class(executable)())

@@ -12,26 +12,26 @@ from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import Marker, MarkerArray
 
+from binaural_localization.audio.encoding import encode_audio, encode_info, installed_audio_type
+from binaural_localization.audio.messages import NEEDS_INFO
+from binaural_localization.audio.ros_messages import build_header, message_class
 from binaural_localization.behaviour.motion import Motion, Waypoint
-from binaural_localization.behaviour.simulated_robot import (
+from binaural_localization.nodes.plumbing import clock
+from binaural_localization.nodes.plumbing.audio_topics import info_topic
+from binaural_localization.nodes.plumbing.diagnostics import OK, Diagnostics, Report
+from binaural_localization.nodes.plumbing.markers import bearing_pose, marker
+from binaural_localization.nodes.plumbing.neck_messages import read_trajectory
+from binaural_localization.nodes.plumbing.parameters import Parameters
+from binaural_localization.nodes.plumbing.qos import LATCHED
+from binaural_localization.settings import setting
+from binaural_localization.simulation.robot import (
     FORWARD_TOPIC,
     JOINT,
     TRAJECTORY_TOPIC,
     Block,
     SimulatedRobot,
 )
-from binaural_localization.io.audio_encoding import encode_audio, encode_info, installed_audio_type
-from binaural_localization.io.audio_messages import NEEDS_INFO
-from binaural_localization.io.ros_messages import build_header, message_class
-from binaural_localization.io.scene_file import read_scene
-from binaural_localization.nodes import clock
-from binaural_localization.nodes.audio_topics import info_topic
-from binaural_localization.nodes.diagnostics import OK, Diagnostics, Report
-from binaural_localization.nodes.markers import bearing_pose, marker
-from binaural_localization.nodes.neck_messages import read_trajectory
-from binaural_localization.nodes.parameters import Parameters
-from binaural_localization.nodes.qos import LATCHED
-from binaural_localization.settings import setting
+from binaural_localization.simulation.scene_file import read_scene
 
 MOST_LATE = 0.25
 """Seconds behind the clock past which the scene pauses, and leaves a gap in the stamps."""

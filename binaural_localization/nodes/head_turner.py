@@ -11,13 +11,13 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Bool, Float32
 from std_srvs.srv import SetBool
 
+from binaural_localization.audio.timeline import stamp_of
 from binaural_localization.behaviour.settings import NeckSettings, TurningSettings
 from binaural_localization.behaviour.turner import HeadTurner, State
-from binaural_localization.localization.timeline import stamp_of
-from binaural_localization.nodes.diagnostics import ERROR, OK, WARN, Diagnostics, Report
-from binaural_localization.nodes.neck import Neck
-from binaural_localization.nodes.parameters import Parameters
-from binaural_localization.nodes.qos import LATCHED
+from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
+from binaural_localization.nodes.plumbing.neck import Neck
+from binaural_localization.nodes.plumbing.parameters import Parameters
+from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.settings import setting
 
 TICK_SECONDS = 0.2

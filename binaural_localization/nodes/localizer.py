@@ -8,15 +8,19 @@ from typing import Any
 from rclpy.node import Node
 from std_msgs.msg import Bool
 
+from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.catalog import load_model
 from binaural_localization.localization.estimate import Status
 from binaural_localization.localization.stamped import StampedLocalizer, StreamSettings
-from binaural_localization.localization.timeline import AudioChunk
-from binaural_localization.nodes.audio_input import STOPPED_AFTER, AudioInput, AudioInputSettings
-from binaural_localization.nodes.diagnostics import ERROR, OK, WARN, Diagnostics, Report
-from binaural_localization.nodes.parameters import Parameters
-from binaural_localization.nodes.sound_topics import SoundTopics
-from binaural_localization.nodes.yaw_input import YawInput
+from binaural_localization.nodes.plumbing.audio_input import (
+    STOPPED_AFTER,
+    AudioInput,
+    AudioInputSettings,
+)
+from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
+from binaural_localization.nodes.plumbing.parameters import Parameters
+from binaural_localization.nodes.plumbing.sound_topics import SoundTopics
+from binaural_localization.nodes.plumbing.yaw_input import YawInput
 from binaural_localization.settings import setting
 
 MISWIRED_ODDS = 6.0

@@ -14,13 +14,14 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 from std_srvs.srv import SetBool
 
+from binaural_localization.audio.encoding import default_audio_type, encode_audio, encode_info
+from binaural_localization.audio.messages import INFO_TYPE, NEEDS_INFO
+from binaural_localization.audio.recording import Event, Kind, ReadOptions
+from binaural_localization.audio.ros_messages import build_header, message_class
+from binaural_localization.audio.timeline import AudioChunk, stamp_of
 from binaural_localization.cues.spectra import block_length
-from binaural_localization.io.audio_encoding import default_audio_type, encode_audio, encode_info
-from binaural_localization.io.audio_messages import INFO_TYPE, NEEDS_INFO
-from binaural_localization.io.recording import Event, Kind, ReadOptions, open_recording
-from binaural_localization.io.ros_messages import build_header, message_class
-from binaural_localization.localization.timeline import AudioChunk, stamp_of
-from binaural_localization.nodes.qos import LATCHED
+from binaural_localization.io.recording import open_recording
+from binaural_localization.nodes.plumbing.qos import LATCHED
 
 NAMESPACE = "/replay"
 """Not a choice: in the robot's own namespace, replayed sound could turn its neck."""

@@ -1,1 +1,1 @@
-"""From head responses or recordings to a model."""
+"""From head responses to a model."""

@@ -8,8 +8,8 @@ from click.testing import CliRunner
 from scipy.signal import resample_poly
 
 from binaural_localization import Localizer, load_model
+from binaural_localization.bags.writer import BagWriter
 from binaural_localization.cli.main import main
-from binaural_localization.io.bag_writer import BagWriter
 from binaural_localization.io.labels import read_labels
 from testbed.sounds import MODEL, talker
 from testbed.takes import RATE, errors, place_in, take
@@ -107,7 +107,7 @@ def last_instruction(process):
 def test_guided_on_a_topic_keeps_each_take_as_it_goes(ros, tmp_path):
     from std_msgs.msg import Float32MultiArray
 
-    from binaural_localization.io.audio_encoding import encode_audio
+    from binaural_localization.audio.encoding import encode_audio
 
     options = ["--topic", f"{ros.namespace}/mics", "--azimuths", "40,-40,0", "--ears", "2,0"]
     command = [sys.executable, "-m", "binaural_localization", "calibrate", *options]

@@ -3,8 +3,8 @@ import math
 import pytest
 from rich.console import Console
 
-from binaural_localization.behaviour.demo_log import Moment
 from binaural_localization.cli.dial import TALKER, Dial
+from binaural_localization.simulation.demo_log import Moment
 
 
 def lines(bearing_deg, width=80, height=24):

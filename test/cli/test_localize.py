@@ -10,9 +10,9 @@ import soundfile
 from click.testing import CliRunner
 
 from binaural_localization import Status
+from binaural_localization.audio.messages import CODECS
+from binaural_localization.bags.writer import BagWriter
 from binaural_localization.cli.main import main
-from binaural_localization.io.audio_messages import CODECS
-from binaural_localization.io.bag_writer import BagWriter
 from testbed.recordings import EPOCH, LEAD_IN, RATE, talker
 
 

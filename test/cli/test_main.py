@@ -36,6 +36,6 @@ def test_a_name_cannot_steer_the_terminal(tmp_path):
 
 def test_a_missing_library_yields_its_install_line(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "rosbags", None)
-    monkeypatch.delitem(sys.modules, "binaural_localization.io.bag", raising=False)
+    monkeypatch.delitem(sys.modules, "binaural_localization.bags.reader", raising=False)
     (tmp_path / "a.mcap").touch()
     assert "pip install rosbags" in run("localize", tmp_path / "a.mcap", "-m", "kemar")[1]

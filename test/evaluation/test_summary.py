@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from binaural_localization import BinauralError
+from binaural_localization.audio.recording import Event, Kind
+from binaural_localization.audio.ros_messages import build_header
+from binaural_localization.bags.writer import BagWriter
 from binaural_localization.evaluation.alignment import PoseTruth, align_intervals
 from binaural_localization.evaluation.runs import Run
 from binaural_localization.evaluation.summary import summarize
 from binaural_localization.evaluation.track import Track
-from binaural_localization.evaluation.truth import Interval, read_truth, write_truth
-from binaural_localization.io.bag_writer import BagWriter
-from binaural_localization.io.recording import Event, Kind
-from binaural_localization.io.ros_messages import build_header
+from binaural_localization.io.truth import Interval, read_truth, write_truth
 
 TIME = 0.04 * np.arange(1, 251)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from std_msgs.msg import Float32, Float32MultiArray
 
-from binaural_localization.io.audio_messages import FLOAT32_ARRAY, AudioDecoder
+from binaural_localization.audio.messages import FLOAT32_ARRAY, AudioDecoder
 from testbed.graph import figures
 from testbed.sounds import MODEL, talker
 

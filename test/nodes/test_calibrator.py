@@ -6,8 +6,8 @@ import soundfile
 import yaml
 
 from binaural_localization import load_model
-from binaural_localization.behaviour.simulated_robot import JOINT, TRAJECTORY_TOPIC
 from binaural_localization.io.labels import read_labels
+from binaural_localization.simulation.robot import JOINT, TRAJECTORY_TOPIC
 from testbed.takes import RATE, errors, voice
 
 pytest.importorskip("rclpy")

@@ -14,7 +14,7 @@ from std_msgs.msg import Float32, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from visualization_msgs.msg import MarkerArray
 
-from binaural_localization.nodes.qos import LATCHED
+from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.shipped import shipped_path
 
 NECK = {"neck_joint": "neck_yaw", "neck_min_deg": -90, "neck_max_deg": 90}

@@ -15,13 +15,13 @@ from std_msgs.msg import Bool, Float32, Float32MultiArray, Int16MultiArray, Stri
 from visualization_msgs.msg import Marker, MarkerArray
 
 from binaural_localization import Localizer, load_model
-from binaural_localization.io.audio_encoding import encode_audio
-from binaural_localization.io.audio_messages import FLOAT32_ARRAY, INT16_ARRAY
-from binaural_localization.io.ros_messages import build_header
-from binaural_localization.localization.timeline import stamp_of
+from binaural_localization.audio.encoding import encode_audio
+from binaural_localization.audio.messages import FLOAT32_ARRAY, INT16_ARRAY
+from binaural_localization.audio.ros_messages import build_header
+from binaural_localization.audio.timeline import stamp_of
 from binaural_localization.localization.yaw import quaternion_yaw
-from binaural_localization.nodes.parameters import overrides
-from binaural_localization.nodes.qos import LATCHED
+from binaural_localization.nodes.plumbing.parameters import overrides
+from binaural_localization.nodes.plumbing.qos import LATCHED
 from testbed.graph import figures
 from testbed.sounds import MODEL, talker
 

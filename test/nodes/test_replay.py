@@ -14,16 +14,16 @@ from std_msgs.msg import Float32MultiArray
 from std_srvs.srv import SetBool
 
 from binaural_localization import load_model
+from binaural_localization.audio.encoding import encode_audio
+from binaural_localization.audio.messages import AUDIO_BUFFER, FLOAT32_ARRAY
+from binaural_localization.audio.ros_messages import build_time
+from binaural_localization.audio.timeline import stamp_of
+from binaural_localization.bags.writer import BagWriter
 from binaural_localization.evaluation.offline import localize_recording
 from binaural_localization.evaluation.scores import errors_deg
-from binaural_localization.io.audio_encoding import encode_audio
-from binaural_localization.io.audio_messages import AUDIO_BUFFER, FLOAT32_ARRAY
-from binaural_localization.io.bag_writer import BagWriter
 from binaural_localization.io.recording import open_recording
-from binaural_localization.io.ros_messages import build_time
-from binaural_localization.localization.timeline import stamp_of
 from binaural_localization.localization.yaw import quaternion_yaw
-from binaural_localization.nodes.clock import now
+from binaural_localization.nodes.plumbing.clock import now
 from testbed.recordings import EPOCH, RATE, talker
 
 REPLAY = [sys.executable, "-m", "binaural_localization", "replay", "--wait", "60"]

@@ -9,9 +9,9 @@ from binaural_localization.acoustics.rooms import convolve
 from binaural_localization.acoustics.sphere import sphere_responses
 from binaural_localization.acoustics.synthetic import speech_like
 from binaural_localization.errors import BinauralError
+from binaural_localization.evaluation.held_out import final_azimuth
 from binaural_localization.evaluation.scores import errors_deg
 from binaural_localization.model.file import read_model, save_model
-from binaural_localization.training.held_out import final_azimuth
 from binaural_localization.training.mirroring import MirroredLabelsError, corrected
 from binaural_localization.training.preparation import direct_sound, distinct, every, only
 from binaural_localization.training.trainer import TrainingOptions, train

@@ -1,0 +1,52 @@
+"""A recording as one stream of events: audio, and what the robot did meanwhile."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What to take from a recording. Whatever is empty or zero is found in it."""
+
+    ears: tuple[int, int] | None = None
+    audio_topic: str = ""
+    joint_topic: str = ""
+    truth_topic: str = ""
+    sample_rate: int = 0
+    channels: int = 0
+    sample_format: str = "S16LE"
+
+
+class Kind(Enum):
+    """What an event is. The value is its usual topic."""
+
+    AUDIO = "audio"
+    JOINTS = "joint_states"
+    ODOMETRY = "odom"
+    MUTE = "sound/mute"
+    TRUTH = "truth"
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    kind: Kind
+    arrival: float
+    """When it was recorded, in seconds on the recording's clock."""
+    message: Any
+    """An `AudioChunk` for audio; for the rest, an object with the ROS message's fields."""
+
+
+class Recording(Protocol):
+    path: Path
+    topics: dict[Kind, str]
+    """The topic that each kind of event comes from. An audio file has none."""
+    progress: float
+    """The share read so far."""
+    notes: list[str]
+    """What the user should know about the reading. Complete once `events` has ended."""
+
+    def events(self) -> Iterator[Event]:
+        """Everything once, in the order of recording, in flat memory."""

@@ -1,0 +1,170 @@
+"""The topics and messages of a ROS 2 or ROS 1 bag, however it was split, compressed or cut off."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, BinaryIO
+
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from binaural_localization.bags import salvage
+from binaural_localization.bags.files import bag_files, missing_files
+from binaural_localization.bags.message_types import typestore_for
+from binaural_localization.bags.salvage import Record, Topic, zstd
+from binaural_localization.bags.salvage_sqlite import scan_sqlite
+from binaural_localization.errors import BinauralError
+
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_FORMATS: dict[bytes, tuple[Any, Callable[[BinaryIO], Iterator[Record]]]] = {
+    b"\x89MCAP0\r\n": (rosbag2.Reader, salvage.scan_mcap),
+    b"SQLite f": (rosbag2.Reader, scan_sqlite),
+    b"#ROSBAG ": (rosbag1.Reader, salvage.scan_ros1),
+}
+
+
+class Bag:
+    """An open bag: a folder or a single file. Use it in a `with` block."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._missing = missing_files(path)
+        self._stores: dict[Topic, Any] = {}
+        with ExitStack() as stack:
+            self._files = [_File(file, stack) for file in bag_files(path)]
+            self.counts: Counter[Topic] = sum((file.counts for file in self._files), Counter())
+            """Messages per topic, for the topics that have any."""
+            if not self.counts:
+                reason = "is not a bag, or is cut off before its first message"
+                raise BinauralError(
+                    f"{path} {reason if self.damaged else 'holds no messages'}. Record it again."
+                )
+            self._ros1 = any(file.ros1 for file in self._files)
+            self._stack = stack.pop_all()
+
+    def __enter__(self) -> Bag:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stack.close()
+
+    @property
+    def damaged(self) -> list[str]:
+        """The names of the files found so far to be cut off or corrupt."""
+        names = [file.name for file in self._files if file.damaged]
+        return [*names, f"{self._missing} file(s) missing"] if self._missing else names
+
+    def records(self, topics: Collection[Topic]) -> Iterator[Record]:
+        """The serialized messages of these topics, in the order of recording."""
+        for file in self._files:
+            yield from file.records(topics)
+
+    def deserialize(self, topic: Topic, data: bytes) -> Any | None:
+        """The message, or None if the bytes are not one."""
+        if topic not in self._stores:
+            self._stores[topic] = _typestore(topic)
+        store = self._stores[topic]
+        try:
+            if self._ros1:
+                return store.deserialize_ros1(data, topic.type_name)
+            if data[:4] == _ZSTD_MAGIC:  # CDR begins with a zero.
+                data = zstd.ZstdDecompressor().decompress(data, salvage.MAX_RECORD_BYTES)
+            return store.deserialize_cdr(data, topic.type_name)
+        except Exception:  # Generated code raises whatever the wrong bytes lead it to.
+            return None
+
+    def listing(self) -> str:
+        """One line per topic, for a message to the user."""
+        return "\n".join(
+            f"  {topic.name}  ({topic.type_name}, {count} messages)"
+            for topic, count in sorted(self.counts.items(), key=lambda item: item[0].name)
+        )
+
+
+def _typestore(topic: Topic) -> Any:
+    if topic.definition:
+        with suppress(Exception):
+            store = get_typestore(Stores.EMPTY)
+            store.register(get_types_from_msg(topic.definition, topic.type_name))
+            store.get_msgdef(topic.type_name)
+            return store
+    return typestore_for(topic.type_name)
+
+
+class _File:
+    """One storage file: through `rosbags` if it is whole, and salvaged if not.
+
+    On damage, `rosbags` and the decompressors raise nearly any kind of exception.
+    """
+
+    def __init__(self, path: Path, stack: ExitStack) -> None:
+        self.name = path.name
+        self.damaged = False
+        self.counts: Counter[Topic] = Counter()
+        self._path = self._unpacked(path, stack) if path.suffix == ".zstd" else path
+        if (log := Path(f"{path}-wal")).is_file() and log.stat().st_size:
+            self._path = _checkpointed(path, log, stack)
+        with self._path.open("rb") as file:
+            reader_type, self._scan = _FORMATS.get(file.read(8), (None, lambda _: iter(())))
+        self.ros1 = reader_type is rosbag1.Reader
+        self._topics: dict[int, Topic] = {}
+        try:
+            self._reader = stack.enter_context(reader_type(_plainly_named(self._path, stack)))
+        except Exception:
+            self._reader, self.damaged = None, True
+            self.counts.update(topic for topic, _, _ in self._salvaged())
+            return
+        for each in self._reader.connections:
+            definition = each.msgdef.data if each.msgdef.format.name == "MSG" else ""
+            self._topics[each.id] = Topic(each.topic, each.msgtype, definition)
+            self.counts[self._topics[each.id]] += each.msgcount
+
+    def records(self, topics: Collection[Topic]) -> Iterator[Record]:
+        if self._reader is None:
+            yield from (record for record in self._salvaged() if record[0] in topics)
+        elif chosen := [one for one in self._reader.connections if self._topics[one.id] in topics]:
+            try:
+                for connection, recorded, data in self._reader.messages(chosen):
+                    yield self._topics[connection.id], recorded, data
+            except Exception:
+                self.damaged = True
+
+    def _salvaged(self) -> Iterator[Record]:
+        with self._path.open("rb") as file, suppress(Exception):
+            yield from self._scan(file)
+
+    def _unpacked(self, path: Path, stack: ExitStack) -> Path:
+        unpacked = Path(stack.enter_context(TemporaryDirectory())) / path.stem
+        with zstd.open(path) as source, unpacked.open("wb") as target:
+            try:
+                while data := source.read1(2**20):
+                    target.write(data)
+            except (EOFError, zstd.ZstdError):
+                self.damaged = True
+        return unpacked
+
+
+def _checkpointed(path: Path, log: Path, stack: ExitStack) -> Path:
+    """A copy of a killed recorder's database, with the last messages from its write-ahead log."""
+    folder = stack.enter_context(TemporaryDirectory())
+    shutil.copyfile(log, f"{folder}/bag.db3-wal")
+    copy = shutil.copyfile(path, Path(folder, "bag.db3"))
+    with suppress(sqlite3.Error), closing(sqlite3.connect(copy)) as database:
+        database.execute("PRAGMA journal_mode=DELETE")
+    return copy
+
+
+def _plainly_named(path: Path, stack: ExitStack) -> Path:
+    """`rosbags` puts a database's path into a URI as it is, where ?, # and % mean other things."""
+    if not re.search("[?#%]", str(path)):
+        return path
+    link = Path(stack.enter_context(TemporaryDirectory())) / f"bag{path.suffix}"
+    link.symlink_to(path.resolve())
+    return link

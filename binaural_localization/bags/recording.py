@@ -1,0 +1,184 @@
+"""Finds the audio in a bag, and the topics that go with it."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from binaural_localization.audio import messages as audio
+from binaural_localization.audio.recording import Event, Kind, ReadOptions
+from binaural_localization.bags.reader import Bag
+from binaural_localization.bags.salvage import Record, Topic
+from binaural_localization.errors import BinauralError
+
+_YAW_PERIOD_NS = 8_000_000
+_TYPES: dict[Kind, Collection[str]] = {
+    Kind.AUDIO: audio.CODECS,
+    Kind.JOINTS: ["sensor_msgs/msg/JointState"],
+    Kind.ODOMETRY: ["nav_msgs/msg/Odometry"],
+    Kind.MUTE: ["std_msgs/msg/Bool"],
+    Kind.TRUTH: [
+        f"geometry_msgs/msg/{name}"
+        for name in ("PoseArray", "PoseStamped", "PoseWithCovarianceStamped", "PointStamped")
+    ],
+}
+
+
+class BagRecording:
+    """A `Recording` of an open bag."""
+
+    def __init__(self, bag: Bag, options: ReadOptions) -> None:
+        self.path = bag.path
+        self.progress = 0.0
+        self.notes: list[str] = []
+        self._bag = bag
+        self._audio = (
+            self._named(options.audio_topic, Kind.AUDIO)
+            if options.audio_topic
+            else self._find_audio()
+        )
+        self._kinds = {self._audio: Kind.AUDIO}
+        asked = {Kind.JOINTS: options.joint_topic, Kind.TRUTH: options.truth_topic}
+        for kind in (Kind.JOINTS, Kind.ODOMETRY, Kind.MUTE, Kind.TRUTH):
+            name = asked.get(kind)
+            if topic := self._named(name, kind) if name else self._near(kind.value, _TYPES[kind]):
+                self._kinds[topic] = kind
+        self.topics = {kind: topic.name for topic, kind in self._kinds.items()}
+        self._decoder = audio.AudioDecoder(
+            options.ears, options.sample_rate, options.channels, options.sample_format
+        )
+        self._info = self._find_info() if self._audio.type_name in audio.NEEDS_INFO else None
+        if self._info:
+            # One that comes late describes the audio before it too.
+            self._decoder.set_info(self._first(self._info))
+
+    def events(self) -> Iterator[Event]:
+        bag = self._bag
+        wanted = {*self._kinds, *filter(None, [self._info])}
+        seen, skipped, seconds = 0, 0, 0.0
+        problem = (
+            f"The messages are cut off, are not valid {self._audio.type_name}, or are over "
+            f"{audio.MAX_MESSAGE_BYTES >> 20} MB each."
+        )
+        for topic, recorded, data in self._thinned(bag.records(wanted)):
+            kind, arrival = self._kinds.get(topic), recorded / 1e9
+            message = bag.deserialize(topic, data)
+            if kind is Kind.AUDIO:
+                seen += 1
+                self.progress = seen / bag.counts[topic]
+                try:
+                    message = message and self._decode(message, arrival)
+                except audio.DamagedMessageError as error:
+                    message, problem = None, str(error)
+                skipped += message is None
+                seconds += message.duration if message else 0.0
+            if kind is None:
+                self._decoder.set_info(message)
+            elif message is not None:
+                yield Event(kind, arrival, message)
+        if not seconds:
+            reason = problem if skipped or bag.damaged else "Record it again."
+            raise BinauralError(f"{self.path} has no usable audio on {self._audio.name}. {reason}")
+        if skipped:
+            self.notes.append(f"{skipped} of {seen} audio messages were left out. {problem}")
+        if bag.damaged:
+            self.notes.append(
+                f"The bag is truncated or damaged ({', '.join(bag.damaged)}). "
+                f"It ends after {seconds:.2f} s of audio, at bag time {arrival:.2f}."
+            )
+
+    def _thinned(self, records: Iterator[Record]) -> Iterator[Record]:
+        """Joint states at 1 kHz would cost more to deserialize than the audio does to localize."""
+        fast = {
+            topic for topic, kind in self._kinds.items() if kind in (Kind.JOINTS, Kind.ODOMETRY)
+        }
+        period, publishers = 0, set[tuple[int, bytes]]()
+        for record in records:
+            topic, recorded, data = record
+            if topic in fast:
+                if recorded // _YAW_PERIOD_NS != period:
+                    period, publishers = recorded // _YAW_PERIOD_NS, set()
+                # Several nodes may share the topic: the names after the stamp tell them apart.
+                if (publisher := (len(data), bytes(data[16:48]))) in publishers:
+                    continue
+                publishers.add(publisher)
+            yield record
+
+    def _decode(self, message: Any, arrival: float) -> Any:
+        try:
+            return self._decoder.decode(self._audio.type_name, message, arrival)
+        except audio.DamagedMessageError:
+            raise
+        except BinauralError as error:
+            unknown = isinstance(error, audio.UnknownFormatError)
+            options = " The options are --sample-rate and --channels." if unknown else ""
+            raise BinauralError(f"{self.path}, {self._audio.name}: {error}{options}") from error
+
+    def _find_audio(self) -> Topic:
+        found = [topic for topic in self._bag.counts if self._is_audio(topic)]
+        # audio_common's driver publishes the same sound twice, with and without stamps.
+        stamped = {_namespace(one) for one in found if one.type_name == audio.AUDIO_DATA_STAMPED}
+        found = [
+            one
+            for one in found
+            if one.type_name != audio.AUDIO_DATA or _namespace(one) not in stamped
+        ]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            names = ", ".join(sorted(topic.name for topic in found))
+            raise BinauralError(
+                f"{self.path} has several audio topics: {names}. Choose one with --topic."
+            )
+        raise BinauralError(
+            f"{self.path} has no audio topic. Record the audio driver's topic too, with its "
+            f"audio_info if it has one. The bag holds:\n{self._bag.listing()}"
+        )
+
+    def _find_info(self) -> Topic | None:
+        """The `AudioInfo` beside the audio, or else the only one that is beside no other audio."""
+        topics, own = self._bag.counts, _namespace(self._audio)
+        others = {_namespace(one) for one in topics if one.type_name in audio.NEEDS_INFO} - {own}
+        found = [
+            one
+            for one in topics
+            if one.type_name == audio.INFO_TYPE and _namespace(one) not in others
+        ]
+        beside = [one for one in found if one.name == f"{own}/audio_info"]
+        return next(iter(beside or found)) if beside or len(found) == 1 else None
+
+    def _is_audio(self, topic: Topic) -> bool:
+        if topic.type_name not in (audio.FLOAT32_ARRAY, audio.INT16_ARRAY):
+            return topic.type_name in audio.CODECS
+        if topic.name.rpartition("/")[2] == Kind.AUDIO.value:
+            return True
+        message = self._first(topic)
+        return message is not None and audio.is_labelled_audio(message)
+
+    def _named(self, name: str, kind: Kind) -> Topic:
+        for topic in self._bag.counts:
+            if topic.name.strip("/") == name.strip("/") and topic.type_name in _TYPES[kind]:
+                return topic
+        raise BinauralError(
+            f"{self.path} has no topic {name} of type {' or '.join(_TYPES[kind])}. "
+            f"The bag holds:\n{self._bag.listing()}"
+        )
+
+    def _near(self, name: str, types: Collection[str]) -> Topic | None:
+        """The topic so called in the audio's namespace or the closest above, or the only one."""
+        found = {
+            f"/{topic.name.strip('/')}": topic
+            for topic in self._bag.counts
+            if topic.type_name in types and f"/{topic.name}".endswith(f"/{name}")
+        }
+        parts = self._audio.name.strip("/").split("/")
+        for depth in reversed(range(len(parts))):
+            if topic := found.get("/".join(["", *parts[:depth], name])):
+                return topic
+        return next(iter(found.values())) if len(found) == 1 else None
+
+    def _first(self, topic: Topic) -> Any | None:
+        records = self._bag.records([topic])
+        return next((self._bag.deserialize(topic, data) for _, _, data in records), None)
+
+
+def _namespace(topic: Topic) -> str:
+    return topic.name.rpartition("/")[0]

@@ -1,0 +1,204 @@
+"""From heard takes to a verdict: which to use, and whether they make a head worth training on."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from binaural_localization import angles
+from binaural_localization.calibration.delay_curve import DelayCurve, fit_curve
+from binaural_localization.calibration.direct_path import direct_covariance, direct_path
+from binaural_localization.calibration.head import head_responses
+from binaural_localization.calibration.sound import Array, Sound, polarity_of
+from binaural_localization.calibration.takes import CLIPPED_SHARE, Flaw, HeardTake, sources
+from binaural_localization.calibration.validation import LeftOut, leave_out
+from binaural_localization.calibration.verdict import TakeReport, Verdict, degrees
+from binaural_localization.errors import BinauralError
+from binaural_localization.training.mirroring import FIXES, check_labels, check_spread
+from binaural_localization.training.trainer import Progress
+
+SAME_DIRECTION = math.radians(2)
+LEAST_DELAY = 15e-6
+"""Seconds at the side: microphones 5 mm apart."""
+MOST_LOST = 1 / 3
+MOST_ERROR_DEG = 12.0
+LEAST_MARGIN = 0.01
+"""Symmetrical heads come out below 0, and ears 10° off the axis at 0.02 or more."""
+ENOUGH_TO_JUDGE = 5
+"""With fewer directions, leaving one out says more about the gap than about the takes."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Usable:
+    index: int
+    azimuth: float
+    covariance: Array
+    delay: float
+
+
+def assess(
+    takes: Sequence[HeardTake],
+    floor: Array | None = None,
+    fixes: str = FIXES,
+    progress: Progress | None = None,
+) -> Verdict:
+    """`floor` is the room's own, if it was recorded. `fixes` are those for mirrored labels."""
+    assessment = _Assessment(takes, floor, progress or (lambda stage, done, total: None))
+    try:
+        return assessment.conclude(fixes)
+    except BinauralError as error:
+        return Verdict(tuple(assessment.reports), failure=str(error))
+
+
+class _Assessment:
+    def __init__(self, takes: Sequence[HeardTake], floor: Array | None, progress: Progress) -> None:
+        self._progress = progress
+        found = sources(takes, floor)
+        self._polarity = polarity_of([one for one in found if isinstance(one, Sound)])
+        self._notes: list[str] = []
+        self._usable: list[_Usable] = []
+        self.reports: list[TakeReport] = []
+        for index, (take, sound) in enumerate(zip(takes, found, strict=True)):
+            if isinstance(sound, Flaw):
+                self.reports.append(TakeReport(take.name, take.azimuth, flaw=sound))
+                continue
+            flaw = Flaw.CLIPPED if take.hearing.clipped > CLIPPED_SHARE else None
+            self.reports.append(TakeReport(take.name, take.azimuth, sound.seconds, flaw, True))
+            covariance = direct_covariance(sound, self._polarity)
+            delay = direct_path([covariance], self._polarity).delay
+            self._usable.append(_Usable(index, take.azimuth, covariance, delay))
+
+    def conclude(self, fixes: str) -> Verdict:
+        self._check_enough()
+        curve = self._drop_mislabelled()
+        self._check_enough()
+        groups = _by_direction([one.azimuth for one in self._usable])
+        azimuths = np.array([_mean([self._usable[i].azimuth for i in group]) for group in groups])
+        paths = [
+            direct_path([self._usable[i].covariance for i in group], self._polarity)
+            for group in groups
+        ]
+        responses = head_responses(azimuths, paths, self._polarity)
+        check_labels(responses, fixes)
+        self._check_ahead(curve)
+
+        left_out = leave_out(azimuths, paths, self._polarity, curve.tilt, self._progress)
+        kept = self._sides_worth_keeping(azimuths - curve.tilt, left_out)
+        for index, group in enumerate(groups):
+            heard_at = left_out[index].heard_at if index in left_out else math.nan
+            for one in group:
+                self._report(self._usable[one], heard_at=heard_at, used=bool(kept[index]))
+        errors = [one.error_deg for one in left_out.values()]
+        if len(azimuths) >= ENOUGH_TO_JUDGE and np.median(errors) > MOST_ERROR_DEG:
+            raise BinauralError(
+                f"A direction that is left out is placed {np.mean(errors):.0f}° wrong on "
+                "average. Check the labels, record more directions, and keep the source within "
+                "2 m and the robot away from walls."
+            )
+        self._note_what_is_unusual(responses.sample_rate)
+        return Verdict(
+            tuple(self.reports),
+            responses.subset(kept),
+            float(np.mean(errors)),
+            float(np.max(errors)),
+            tuple(self._notes),
+        )
+
+    def _report(self, take: _Usable, **changes: Any) -> None:
+        self.reports[take.index] = replace(self.reports[take.index], **changes)
+
+    def _check_enough(self) -> None:
+        """A run that lost much of its arc must not pass for a good one."""
+        groups = _by_direction([report.azimuth for report in self.reports])
+        left = [group for group in groups if any(self.reports[i].used for i in group)]
+        if len(left) < len(groups) and (len(left) < max(3, (1 - MOST_LOST) * len(groups))):
+            flaws = Counter(one.flaw for one in self.reports if one.flaw and not one.used)
+            raise BinauralError(
+                f"Only {len(left)} of {len(groups)} directions have a usable take. "
+                f"The others are: {', '.join(flaws)}. {flaws.most_common()[0][0].advice}"
+            )
+        check_spread(np.array([self.reports[group[0]].azimuth for group in left]))
+
+    def _drop_mislabelled(self) -> DelayCurve:
+        azimuths = np.array([one.azimuth for one in self._usable])
+        delays = np.array([one.delay for one in self._usable])
+        curve = fit_curve(azimuths, delays)
+        if abs(curve.amplitude) < LEAST_DELAY:
+            raise BinauralError(
+                "Most takes have their sound from the same place, whatever their label. Move the "
+                "source or turn the head between takes, and make it louder than any fan."
+            )
+        strays = curve.strays(azimuths, delays) > 1
+        for one in (one for one, stray in zip(self._usable, strays, strict=True) if stray):
+            heard_at = curve.azimuth_of(one.delay, one.azimuth)
+            self._report(one, flaw=Flaw.MISLABELLED, used=False, heard_at=heard_at)
+        self._usable = [one for one in self._usable if self.reports[one.index].used]
+        return curve
+
+    def _check_ahead(self, curve: DelayCurve) -> None:
+        """Labels that are all off by one angle agree with each other, but not with the ears."""
+        share = float(curve(np.zeros(1))[0] / curve.amplitude)
+        angle = degrees(math.asin(min(max(share, -1), 1)))
+        if abs(share) > 0.6:
+            raise BinauralError(
+                f"Sound labelled 0° reaches the ears as if from {angle}. Count the labels from "
+                "straight ahead, and in a sweep put the source there."
+            )
+        if abs(share) > 0.15:
+            self._notes.append(
+                f"Sound labelled 0° reaches the ears as if from {angle}. That is right for ears "
+                "that sit unevenly; otherwise all labels are off by as much, and so is the model."
+            )
+
+    def _sides_worth_keeping(
+        self, azimuths: Array, left_out: dict[int, LeftOut]
+    ) -> NDArray[np.bool_]:
+        """Which directions to train on: not the rear, if only the room makes it differ."""
+        front, rear = np.cos(azimuths) > 0.3, np.cos(azimuths) < -0.3
+        if front.sum() < 3 or rear.sum() < 3:
+            return np.ones(len(azimuths), bool)
+        margins = np.array([one.margin for i, one in left_out.items() if front[i] or rear[i]])
+        if margins.mean() > LEAST_MARGIN:
+            right = f"{np.sum(margins > 0)} of {len(margins)} directions"
+            self._notes.append(f"Front and back were told apart in {right}.")
+            return np.ones(len(azimuths), bool)
+        self._notes.append(
+            "Front and back sound alike on this head, so the rear takes are not used. "
+            "It tells them apart by turning."
+        )
+        return np.asarray(np.cos(azimuths) > -0.1)
+
+    def _note_what_is_unusual(self, sample_rate: int) -> None:
+        if self._polarity < 0:
+            self._notes.append(
+                "One microphone has inverted polarity. The model allows for it: if you rewire "
+                "the microphone, calibrate again."
+            )
+        if sample_rate < 12_000:
+            self._notes.append(
+                f"Most takes hold nothing above {sample_rate // 2000} kHz, so the model listens "
+                "only below that. Record at 16 kHz or more for a better one."
+            )
+
+
+def _by_direction(azimuths: Sequence[float]) -> list[list[int]]:
+    """Indices, in groups of repeated takes."""
+    groups: list[list[int]] = []
+    for index in np.argsort(azimuths).tolist():
+        for group in groups[-1:] + groups[:1]:
+            if angles.distance(azimuths[group[0]], azimuths[index]) < SAME_DIRECTION:
+                group.append(index)
+                break
+        else:
+            groups.append([index])
+    return groups
+
+
+def _mean(azimuths: Sequence[float]) -> float:
+    return angles.wrap(azimuths[0] + float(np.mean(angles.wrap(np.array(azimuths) - azimuths[0]))))

@@ -1,0 +1,94 @@
+"""Stamped audio paired with the head's yaw, for calibration, live or from a bag."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+
+from binaural_localization.audio.pcm import to_float
+from binaural_localization.audio.recording import Kind, Recording
+from binaural_localization.audio.timeline import AudioChunk, Timeline
+from binaural_localization.calibration.listening import Moment
+from binaural_localization.errors import BinauralError
+from binaural_localization.localization.stamped import StreamSettings
+from binaural_localization.localization.yaw import HeadYaw
+
+WAIT_SECONDS = 1.0
+"""How long a bag's audio is held back, for joint states that were recorded after it."""
+LONGEST_MOMENT = 0.1
+
+
+class Moments:
+    """Yaws count from `centre`, the neck's yaw when the head faces forward."""
+
+    def __init__(self, head: HeadYaw, latency: float, centre: float, wait: float = 0.0) -> None:
+        self.head = head
+        self.latest = 0.0
+        """The time of the last moment."""
+        self.muted = False
+        """While the robot itself speaks, its audio is left out."""
+        self._latency, self._centre, self._wait = latency, centre, wait
+        self._timeline = Timeline()
+        self._waiting: deque[tuple[float, AudioChunk]] = deque()
+        self._first_base: float | None = None
+
+    def add(self, chunk: AudioChunk) -> Iterator[Moment]:
+        """The moments that have waited long enough. Duplicates and stragglers give none."""
+        if (placement := self._timeline.place(chunk)) is None:
+            return
+        start = placement.start - self._latency
+        if self.muted:
+            self.latest = start
+            return
+        if placement.restart:
+            yield from self.flush()
+        self._waiting.append((start, chunk))
+        while self._waiting and start - self._waiting[0][0] >= self._wait:
+            yield from self._pieces(*self._waiting.popleft())
+
+    def flush(self) -> Iterator[Moment]:
+        while self._waiting:
+            yield from self._pieces(*self._waiting.popleft())
+
+    def _pieces(self, start: float, chunk: AudioChunk) -> Iterator[Moment]:
+        audio, rate = to_float(chunk.samples), chunk.sample_rate
+        step = round(LONGEST_MOMENT * rate)
+        for first in range(0, len(audio), step):
+            piece = audio[first : first + step]
+            self.latest = start + (first + len(piece)) / rate
+            yield Moment(piece, rate, self._yaw(self.latest))
+
+    def _yaw(self, stamp: float) -> float | None:
+        """A base that turns on the spot serves as a neck, counted from where it first faced."""
+        neck, base = self.head.neck.at(stamp), self.head.base.at(stamp)
+        if neck is None and (self.head.neck or base is None):
+            return None
+        if self._first_base is None:
+            self._first_base = base
+        turn = 0.0 if base is None or self._first_base is None else base - self._first_base
+        return turn if neck is None else turn + neck - self._centre
+
+
+def recorded_moments(bag: Recording, stream: StreamSettings, centre: float) -> Iterator[Moment]:
+    """All of a bag's audio. One whose head's yaw is never known is refused with the reason."""
+    head = HeadYaw(stream.neck_joint, stream.neck_sign)
+    moments = Moments(head, stream.audio_latency_s, stream.neck_sign * centre, WAIT_SECONDS)
+    known = False
+    for event in bag.events():
+        if event.kind is Kind.JOINTS:
+            head.add_joint_state(event.message, event.arrival)
+        elif event.kind is Kind.ODOMETRY:
+            head.add_odometry(event.message, event.arrival)
+        elif event.kind is Kind.MUTE:
+            moments.muted = bool(event.message.data)
+        elif event.kind is Kind.AUDIO:
+            for moment in moments.add(event.message):
+                known |= moment.yaw is not None
+                yield moment
+    yield from moments.flush()
+    if not known:
+        reason = head.describe(moments.latest).partition(": ")[2]
+        raise BinauralError(
+            f"{bag.path} does not say where the head faced: {reason} Record joint_states with "
+            "the audio, and name the joint with --neck-joint."
+        )

@@ -1,0 +1,97 @@
+"""A folder of takes for calibration: reading one, and writing one take by take."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from binaural_localization.audio.pcm import to_float
+from binaural_localization.audio.recording import ReadOptions
+from binaural_localization.calibration.sound import Array, Audio, hear
+from binaural_localization.calibration.takes import Take
+from binaural_localization.errors import BinauralError
+from binaural_localization.io.labels import BACKGROUND, TABLE, audio_files, read_labels
+from binaural_localization.io.recording import open_recording
+
+LONGEST_SECONDS = 180
+
+
+class TakeFolder:
+    """Labelled recordings and, if there is a `background.wav`, the room alone."""
+
+    def __init__(self, path: Path, ears: tuple[int, int] | None = None) -> None:
+        self.labels = read_labels(path)
+        self.notes: list[str] = []
+        self._path, self._options = path, ReadOptions(ears=ears)
+
+    def takes(self) -> Iterator[Take]:
+        for label in self.labels:
+            yield Take(label.path.name, label.azimuth, *self._read(label.path))
+
+    def floor(self) -> Array | None:
+        """The background's power in each bin."""
+        rooms = [path for path in audio_files(self._path) if path.stem.lower() == BACKGROUND]
+        return hear(*self._read(rooms[0])).floor if rooms else None
+
+    def _read(self, path: Path) -> tuple[Audio, int]:
+        chunks, seconds = [], 0.0
+        with open_recording(path, self._options) as recording:
+            for event in recording.events():
+                chunks.append(event.message)
+                if (seconds := seconds + event.message.duration) > LONGEST_SECONDS:
+                    raise BinauralError(
+                        f"{path} is longer than {LONGEST_SECONDS} s. Cut it: 5 s are enough."
+                    )
+        self.notes += [note for note in recording.notes if note not in self.notes]
+        return to_float(np.concatenate([chunk.samples for chunk in chunks])), chunks[0].sample_rate
+
+
+class TakeWriter:
+    """A new folder beside a model, which can be calibrated from after every take."""
+
+    def __init__(self, model_path: Path) -> None:
+        self.path: Path | None = None
+        """None until something is kept."""
+        self._model_path = model_path
+        self._rows = ["file,azimuth_deg"]
+
+    def keep(self, take: Take) -> None:
+        degrees = round(math.degrees(take.azimuth), 2) + 0.0
+        name = f"take{len(self._rows):02d}_az{round(degrees):+d}.wav"
+        folder = self._write(name, take.audio, take.sample_rate)
+        self._rows.append(f"{name},{degrees:g}")
+        partial = folder / f".{TABLE}"
+        partial.write_text("\n".join(self._rows) + "\n")
+        partial.replace(folder / TABLE)
+
+    def keep_background(self, audio: Audio, sample_rate: int) -> None:
+        self._write(f"{BACKGROUND}.wav", audio, sample_rate)
+
+    def folder(self) -> Path:
+        """Made on first use, and never one that holds an earlier run."""
+        if self.path is None:
+            endings = itertools.chain([""], (f"_{number}" for number in itertools.count(2)))
+            stem = f"{self._model_path.stem}_recordings"
+            paths = (self._model_path.with_name(stem + ending) for ending in endings)
+            self.path = next(path for path in paths if not path.exists())
+            self.path.mkdir()
+        return self.path
+
+    def whereabouts(self) -> str:
+        """Where the recordings are, and the command that calibrates from them."""
+        command = ["binaural", "calibrate", str(self.path), "-o", str(self._model_path)]
+        return f"The recordings are in {self.path}. To use them again: {shlex.join(command)}"
+
+    def _write(self, name: str, audio: Audio, sample_rate: int) -> Path:
+        folder = self.folder()
+        try:
+            soundfile.write(folder / name, audio, sample_rate, "FLOAT")
+        except RuntimeError as error:
+            raise BinauralError(f"Cannot write {folder / name}. Is the disk full?") from error
+        return folder

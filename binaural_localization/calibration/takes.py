@@ -1,0 +1,166 @@
+"""Labelled recordings: which sound in each is the source, or why there is none."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import cache
+
+import numpy as np
+
+from binaural_localization.calibration.sound import Array, Audio, Hearing, Sound, hear
+from binaural_localization.catalog import load_model
+from binaural_localization.errors import BinauralError
+from binaural_localization.localization.estimate import Status
+from binaural_localization.localization.localizer import Localizer
+
+LEAST_SECONDS = 0.5
+LEAST_CLARITY = 0.13
+LEAST_RISE_DB = 6.0
+"""How far above the background a sound with no pauses must be."""
+FAINT_DB = 15.0
+CLIPPED_SHARE = 0.03
+TALKING_SHARE = 0.3
+MOST_SOUND_SECONDS = 1800.0
+
+_any_model = cache(lambda: load_model("kemar"))
+
+
+class Flaw(str, Enum):
+    """What is wrong with a take. The value says it in a word or two."""
+
+    SILENT = "silent"
+    SHORT = "too short"
+    CLIPPED = "clipped"
+    NOISY = "too noisy"
+    MISLABELLED = "mislabelled"
+    DEAD_LEFT = "dead left ear"
+    DEAD_RIGHT = "dead right ear"
+    MONO = "mono"
+
+    @property
+    def advice(self) -> str:
+        return _ADVICE[self]
+
+
+_ADVICE = {
+    Flaw.SILENT: "Nothing stands above the background. Speak or play louder, for some seconds.",
+    Flaw.SHORT: "Record some seconds of sound. For impulse responses, use `binaural train`.",
+    Flaw.CLIPPED: "The input is overloaded. Lower its gain or the source's volume.",
+    Flaw.NOISY: "Noise or echo drowns the source. Come closer, and switch off fans and music.",
+    Flaw.MISLABELLED: "The sound comes from another direction. Check the label, or record again.",
+    Flaw.DEAD_LEFT: Status.DEAD_LEFT.advice,
+    Flaw.DEAD_RIGHT: Status.DEAD_RIGHT.advice,
+    Flaw.MONO: Status.MONO.advice,
+}
+_FLAW_OF_STATUS = {
+    Status.SILENCE: Flaw.SILENT,
+    Status.DEAD_LEFT: Flaw.DEAD_LEFT,
+    Status.DEAD_RIGHT: Flaw.DEAD_RIGHT,
+    Status.MONO: Flaw.MONO,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """Some seconds of speech or noise from one direction: radians, left positive."""
+
+    name: str
+    azimuth: float
+    audio: Audio
+    """(frames, 2), left ear first, full scale 1."""
+    sample_rate: int
+
+
+@dataclass(frozen=True, eq=False)
+class HeardTake:
+    """What is kept of a take once its audio has been read."""
+
+    name: str
+    azimuth: float
+    hearing: Hearing
+    fault: Status | None
+
+
+def channel_fault(audio: Audio, sample_rate: int) -> Status | None:
+    """What the localizer finds wrong with the microphones, if it does so most of the time."""
+    statuses = [one.status for one in Localizer(_any_model(), sample_rate).process(audio)]
+    # Pauses that a gate or an editor has emptied say nothing about the rest.
+    statuses = [status for status in statuses if status is not Status.SILENCE] or statuses
+    faults = Counter(status for status in statuses if status.is_fault)
+    fault, count = faults.most_common(1)[0] if faults else (None, 0)
+    return fault if count > statuses.count(Status.ACTIVE) and 5 * count > len(statuses) else None
+
+
+def hear_takes(takes: Iterable[Take]) -> list[HeardTake]:
+    """Listen to each take, holding only one's audio at a time."""
+    heard, seconds = [], 0.0
+    for take in takes:
+        fault = channel_fault(take.audio, take.sample_rate)
+        heard.append(HeardTake(take.name, take.azimuth, hear(take.audio, take.sample_rate), fault))
+        seconds += max(heard[-1].hearing.foreground.seconds, 0.1)
+        if seconds > MOST_SOUND_SECONDS:
+            raise BinauralError(
+                f"There are over {MOST_SOUND_SECONDS / 60:g} minutes of sound. "
+                "A few seconds from each direction are enough: leave the rest out."
+            )
+    return heard
+
+
+def source_in(hearing: Hearing, floor: Array | None) -> Sound | None:
+    """The clear foreground or, failing that, a steady sound well above a background's `floor`."""
+    sound = hearing.foreground
+    if sound.seconds < LEAST_SECONDS and floor is not None:
+        sound = hearing.steady(floor) if hearing.rise_db(floor) > LEAST_RISE_DB else sound
+    return sound if _is_clear(sound) else None
+
+
+def sources(takes: Sequence[HeardTake], floor: Array | None = None) -> list[Sound | Flaw]:
+    """Each take's source. `floor` is the background's, where the room was recorded alone.
+
+    A loudspeaker's steady noise is like a fan in any one take. The other takes tell them apart:
+    a source stands above the background that is heard in their pauses.
+    """
+    hearings = [take.hearing for take in takes]
+    talking = [one.foreground.seconds >= LEAST_SECONDS for one in hearings]
+    if 2 * sum(talking) < len(takes):
+        # Among takes of steady noise, a little foreground is a cough.
+        talking = [
+            talks and one.foreground.seconds >= TALKING_SHARE * one.seconds
+            for talks, one in zip(talking, hearings, strict=True)
+        ]
+    if floor is None and any(talking):
+        floors = np.array([one.floor for one in hearings])[talking]
+        # Not the median: a take at a low rate has no power above its band.
+        floor = np.quantile(floors, 0.75, axis=0)
+    usual_db = float(np.median([one.level_db for one in hearings]))
+    all_mono = 2 * sum(take.fault is Status.MONO for take in takes) > len(takes)
+
+    def source(take: HeardTake, talks: bool) -> Sound | Flaw:
+        hearing = take.hearing
+        # A rendering through a symmetrical head has equal ears straight ahead, and only there.
+        equal_by_right = take.fault is Status.MONO and abs(math.sin(take.azimuth)) < 0.1
+        if take.fault in _FLAW_OF_STATUS and (all_mono or not equal_by_right):
+            return _FLAW_OF_STATUS[take.fault]
+        if floor is None:
+            steady = hearing.level_db > usual_db - FAINT_DB
+        else:
+            steady = hearing.rise_db(floor) > LEAST_RISE_DB
+        sound = hearing.steady(floor) if steady and not talks else hearing.foreground
+        if _is_clear(sound):
+            return sound
+        if hearing.clipped > CLIPPED_SHARE:
+            return Flaw.CLIPPED
+        if 0 < hearing.seconds < 2 * LEAST_SECONDS:
+            return Flaw.SHORT
+        heard = talks or (steady and floor is not None)
+        return Flaw.NOISY if heard else Flaw.SILENT
+
+    return [source(take, talks) for take, talks in zip(takes, talking, strict=True)]
+
+
+def _is_clear(sound: Sound) -> bool:
+    return sound.seconds >= LEAST_SECONDS and sound.clarity >= LEAST_CLARITY

@@ -1,0 +1,224 @@
+"""Stereo chunks from `audio`, whatever its message type and quality of service."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from binaural_localization.audio import messages
+from binaural_localization.audio.messages import AudioDecoder, UnknownFormatError
+from binaural_localization.audio.pcm import pcm_format
+from binaural_localization.audio.ros_messages import message_class
+from binaural_localization.audio.timeline import AudioChunk
+from binaural_localization.errors import BinauralError
+from binaural_localization.nodes.plumbing.audio_topics import info_topic
+from binaural_localization.nodes.plumbing.clock import now, steady_timer
+from binaural_localization.nodes.plumbing.diagnostics import ERROR, WARN, Report
+from binaural_localization.nodes.plumbing.polling import take_waiting
+from binaural_localization.settings import setting
+
+QUEUE_DEPTH = 500
+STOPPED_AFTER = 1.0
+"""Seconds without a message, beyond a chunk's own length, at which the audio has stopped."""
+_SEARCH_PERIOD, _WATCH_PERIOD = 0.1, 1.0
+
+
+@dataclass(frozen=True)
+class AudioInputSettings:
+    ears: tuple[int, ...] = setting(
+        "The stream's channels for the left and the right ear, counted from 0. "
+        "Empty: the first two, or the front pair of NAOqi's channel map.",
+        (),
+        limits=(0, 63),
+    )
+    sample_rate: int | None = setting(
+        "Only for a stream that does not state its rate.", None, unit="Hz", limits=(8000, 96_000)
+    )
+    channel_count: int | None = setting(
+        "Only for a stream that does not state how many channels it has.", None, limits=(2, 64)
+    )
+    sample_format: str = setting(
+        "Only for bytes that come without an AudioInfo: GStreamer's name for their PCM.", "S16LE"
+    )
+    best_effort: bool = setting(
+        "Ask for no lost audio to be sent again, even from a reliable publisher. "
+        "On a lossy link, waiting for it delays all that follows.",
+        False,
+    )
+    max_backlog_s: float = setting(
+        "Audio that has waited longer than this behind newer audio is dropped.",
+        1.0,
+        unit="s",
+        limits=(0.05, 60),
+        live=True,
+    )
+
+    def __post_init__(self) -> None:
+        pcm_format(self.sample_format)
+        if self.ears and (len(self.ears) != 2 or self.ears[0] == self.ears[1]):
+            raise BinauralError(
+                "'ears' must be two different channels, left then right, such as [0, 1], "
+                f"not {list(self.ears)}."
+            )
+
+
+class AudioInput:
+    """Calls `on_chunks` with the chunks that have come: one at a time, unless the node is behind.
+
+    A BinauralError from `on_chunks` becomes the `problem`, like one from decoding.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        settings: AudioInputSettings,
+        on_chunks: Callable[[Sequence[AudioChunk]], None],
+    ) -> None:
+        self.settings = settings
+        self._node, self._on_chunks = node, on_chunks
+        self._topic = node.resolve_topic_name("audio")
+        self._decoder = AudioDecoder(
+            (settings.ears[0], settings.ears[1]) if settings.ears else None,
+            settings.sample_rate or 0,
+            settings.channel_count or 0,
+            settings.sample_format,
+        )
+        self._audio = _Subscription(node, "audio", self._receive)
+        self._info = _Subscription(node, info_topic(node), self._decoder.set_info)
+        self._publishers: list[Any] = []
+        self._refusal: Report | None = None
+        self._due = 0.0
+        self._counts = {"received": 0, "refused": 0, "dropped as too old": 0}
+        self._timer = steady_timer(node, _SEARCH_PERIOD, self._follow_publishers)
+
+    @property
+    def flowing(self) -> bool:
+        """True while usable audio keeps coming."""
+        return time.monotonic() < self._due and self._refusal is None
+
+    @property
+    def publisher_count(self) -> int:
+        return len(self._publishers)
+
+    def problem(self) -> Report | None:
+        """Why no audio comes through, if none does."""
+        if not self._publishers and not self.flowing:
+            return Report(
+                WARN,
+                f"Nobody publishes on {self._topic}. Start audio_capture and see its diagnostics, "
+                "or set audio_topic to your driver's topic.",
+            )
+        if unusable := _unusable(self._topic, self._types()):
+            return Report(ERROR, unusable)
+        if time.monotonic() >= self._due:
+            return Report(
+                WARN,
+                f"No audio is arriving on {self._topic}, although it has a publisher. "
+                "See that node's log and diagnostics.",
+            )
+        return self._refusal
+
+    def values(self) -> dict[str, object]:
+        """Figures for the diagnostics."""
+        counts = {f"messages {name}": count for name, count in self._counts.items()}
+        return {"audio type": self._audio.type_name, **counts}
+
+    def _types(self) -> list[str]:
+        return sorted({publisher.topic_type for publisher in self._publishers})
+
+    def _follow_publishers(self) -> None:
+        self._publishers = self._node.get_publishers_info_by_topic(self._topic)
+        if types := self._types():
+            if _unusable(self._topic, types):
+                self._audio.close()
+            else:
+                qos = _matching_qos(self._publishers, QUEUE_DEPTH, self.settings.best_effort)
+                qos.durability = DurabilityPolicy.VOLATILE  # Old audio is of no use.
+                self._audio.open(types[0], qos)
+        if self._audio.type_name in messages.NEEDS_INFO and (
+            publishers := self._node.get_publishers_info_by_topic(self._info.topic)
+        ):
+            self._info.open(messages.INFO_TYPE, _matching_qos(publishers, 1))
+        period = _WATCH_PERIOD if self.flowing else _SEARCH_PERIOD
+        self._timer.timer_period_ns = round(period * 1e9)
+
+    def _receive(self, first: Any) -> None:
+        waiting = take_waiting(self._audio.subscription)
+        # The executor took the first without its time; it is at least as old as the next.
+        waiting.insert(0, (first, waiting[0][1] if waiting else 0.0))
+        fresh = [message for message, age in waiting if age <= self.settings.max_backlog_s]
+        self._counts["received"] += len(waiting)
+        self._counts["dropped as too old"] += len(waiting) - len(fresh)
+        arrival = now(self._node)
+        chunks = []
+        for message in fresh:
+            try:
+                chunks.append(self._decoder.decode(self._audio.type_name, message, arrival))
+                self._refusal = None
+            except BinauralError as error:
+                self._refuse(error)
+        self._due = time.monotonic() + STOPPED_AFTER + (chunks[-1].duration if chunks else 0.0)
+        try:
+            if chunks:
+                self._on_chunks(chunks)
+        except BinauralError as error:
+            self._refuse(error)
+
+    def _refuse(self, error: BinauralError) -> None:
+        self._counts["refused"] += 1
+        self._refusal = Report(WARN if isinstance(error, UnknownFormatError) else ERROR, str(error))
+
+
+class _Subscription:
+    """A subscription that is made again when its type or quality of service must change."""
+
+    def __init__(self, node: Node, topic: str, callback: Callable[[Any], None]) -> None:
+        self._node, self.topic, self._callback = node, topic, callback
+        self.subscription: Any = None
+        self.type_name = ""
+
+    def open(self, type_name: str, qos: QoSProfile) -> None:
+        if type_name != self.type_name or qos != self.subscription.qos_profile:
+            self.close()
+            message_type: Any = message_class(type_name)
+            self.subscription = self._node.create_subscription(
+                message_type, self.topic, self._callback, qos
+            )
+            self.type_name = type_name
+
+    def close(self) -> None:
+        if self.subscription:
+            self._node.destroy_subscription(self.subscription)
+        self.subscription, self.type_name = None, ""
+
+
+def _matching_qos(publishers: Sequence[Any], depth: int, best_effort: bool = False) -> QoSProfile:
+    """The most that all of these publishers offer."""
+    qos = QoSProfile(depth=depth)
+    offers = [publisher.qos_profile for publisher in publishers]
+    if best_effort or any(one.reliability != ReliabilityPolicy.RELIABLE for one in offers):
+        qos.reliability = ReliabilityPolicy.BEST_EFFORT
+    if all(one.durability == DurabilityPolicy.TRANSIENT_LOCAL for one in offers):
+        qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+    return qos
+
+
+def _unusable(topic: str, types: Sequence[str]) -> str:
+    """Why these types on one topic cannot be read; empty if they can."""
+    if len(types) > 1:
+        return f"{topic} is published as {' and as '.join(types)}. Stop or remap all but one."
+    for name in types:
+        if name not in messages.CODECS:
+            return (
+                f"{topic} carries {name}, which is not audio that can be read. "
+                f"Publish one of {', '.join(messages.CODECS)}."
+            )
+        if message_class(name) is None:
+            return (
+                f"{topic} carries {name}, which is not installed here. "
+                "Install the driver's message package, and source it before starting this node."
+            )
+    return ""

@@ -1,0 +1,76 @@
+"""Motions as the messages of each kind of neck controller, and back. All in joint positions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from binaural_localization.audio.ros_messages import build_live, build_time
+from binaural_localization.behaviour.motion import Motion, Waypoint
+from binaural_localization.behaviour.settings import NeckSettings
+
+COMMAND_TYPES = {
+    "trajectory": "trajectory_msgs/msg/JointTrajectory",
+    "forward": "std_msgs/msg/Float64MultiArray",
+    "naoqi": "naoqi_bridge_msgs/msg/JointAnglesWithSpeed",
+}
+SHORTEST_SEGMENT = 0.06
+"""A controller joins its own state to the first point. In less time, a small lag is a jolt."""
+
+
+def trajectory(neck: NeckSettings, motion: Motion, held: Mapping[str, float]) -> Any:
+    """The whole motion, to start on arrival (a zero stamp) and end at rest."""
+    start = motion.waypoints[0].time
+    soonest = start + SHORTEST_SEGMENT
+    waypoints = [waypoint for waypoint in motion.waypoints if waypoint.time > soonest + 1e-3]
+    if len(waypoints) < max(1, len(motion.waypoints) - 1):
+        waypoints.insert(0, motion.at(soonest if waypoints else soonest + 1e-3))
+    points = []
+    for time, position, velocity in waypoints:
+        since = build_time(time - start)
+        points.append(
+            build_live(
+                "trajectory_msgs/msg/JointTrajectoryPoint",
+                positions=_row(neck, position, held),
+                velocities=_row(neck, velocity, dict.fromkeys(held, 0.0)),
+                time_from_start=build_live(
+                    "builtin_interfaces/msg/Duration", sec=since.sec, nanosec=since.nanosec
+                ),
+            )
+        )
+    return build_live(COMMAND_TYPES["trajectory"], joint_names=list(neck.joints), points=points)
+
+
+def setpoint(neck: NeckSettings, position: float, held: Mapping[str, float]) -> Any:
+    """One position, for a controller that does not interpolate."""
+    if neck.command_type == "forward":
+        return build_live(COMMAND_TYPES["forward"], data=_row(neck, position, held))
+    return build_live(
+        COMMAND_TYPES["naoqi"],
+        joint_names=list(neck.joints),
+        joint_angles=_row(neck, position, held).astype(np.float32),
+        speed=min(1.0, neck.max_speed_deg_s / neck.naoqi_full_speed_deg_s),
+        relative=0,
+    )
+
+
+def read_trajectory(message: Any, joint: str, start: Waypoint) -> Motion | None:
+    """One joint's motion from `start`, or None where a controller would reject the message."""
+    if joint not in message.joint_names or not message.points:
+        return None
+    index, count = message.joint_names.index(joint), len(message.joint_names)
+    waypoints = [start]
+    for point in message.points:
+        if len(point.positions) != count or len(point.velocities) not in (0, count):
+            return None
+        time = start.time + point.time_from_start.sec + 1e-9 * point.time_from_start.nanosec
+        velocity = point.velocities[index] if len(point.velocities) else 0.0
+        waypoints.append(Waypoint(time, point.positions[index], velocity))
+    table = np.array(waypoints[1:])
+    if not np.isfinite(table).all() or table[0, 0] < start.time or any(np.diff(table[:, 0]) <= 0):
+        return None
+    return Motion(tuple(waypoints))
+
+
+def _row(neck: NeckSettings, value: float, others: Mapping[str, float]) -> Any:
+    return np.array([value if j == neck.neck_joint else others[j] for j in neck.joints], float)

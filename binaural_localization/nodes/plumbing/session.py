@@ -1,0 +1,77 @@
+"""Running nodes in this process, until they are done or a signal asks them to stop."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TypeVar
+
+import rclpy
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from binaural_localization.errors import BinauralError
+from binaural_localization.nodes.plumbing.executor import LeanExecutor
+
+AnyNode = TypeVar("AnyNode", bound=Node)
+
+
+class Session:
+    """Owns rclpy, one executor and the nodes added to it. Use it in a `with` statement."""
+
+    def __init__(self, arguments: Sequence[str] = ()) -> None:
+        """`arguments` is a command line, which may hold `--ros-args`."""
+        try:
+            # rclpy's own handlers shut the context down under a callback that is still publishing.
+            rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            raise BinauralError(
+                f"ROS could not start. Check its arguments and parameter files: {error}"
+            ) from error
+        self._cleanup = ExitStack()
+        self._cleanup.callback(rclpy.shutdown)
+        self.executor = LeanExecutor()
+        self._cleanup.callback(self.executor.shutdown)
+        self.interrupted = False
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def add(self, node: AnyNode) -> AnyNode:
+        """Spin this node too, and call its `destroy_node` when the session ends."""
+        self._cleanup.callback(node.destroy_node)
+        self.executor.add_node(node)
+        return node
+
+    def spin(self, until: Callable[[], bool] = lambda: False) -> None:
+        """Run callbacks until Ctrl-C, SIGTERM, or `until()` is true after one of them."""
+        with self._stopping_on_signals():
+            while not self.interrupted and not until():
+                self.executor.run_next()
+
+    @contextmanager
+    def _stopping_on_signals(self) -> Iterator[None]:
+        def interrupt(*_: object) -> None:
+            self.interrupted = True
+
+        def wake_on_signal() -> None:
+            # Python runs a handler only once the executor's wait returns.
+            while os.read(reader, 1):
+                self.executor.wake()
+
+        reader, writer = os.pipe()
+        os.set_blocking(writer, False)
+        waker = threading.Thread(target=wake_on_signal, daemon=True)
+        waker.start()
+        with ExitStack() as restore:
+            restore.callback(os.close, reader)
+            restore.callback(waker.join)
+            restore.callback(os.close, writer)
+            restore.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(writer))
+            for number in (signal.SIGINT, signal.SIGTERM):
+                restore.callback(signal.signal, number, signal.signal(number, interrupt))
+            yield

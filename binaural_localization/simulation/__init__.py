@@ -1,0 +1,1 @@
+"""Scenes, and a simulated robot in them."""

@@ -1,0 +1,1 @@
+"""From evidence over time to talkers."""

@@ -1,0 +1,232 @@
+import json
+import re
+import shutil
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+from rosbags import rosbag1
+from rosbags.rosbag2 import CompressionFormat, CompressionMode
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from binaural_localization import BinauralError
+from binaural_localization.audio import messages as types
+from binaural_localization.audio.encoding import encode_audio, encode_info
+from binaural_localization.audio.pcm import to_int16
+from binaural_localization.audio.recording import Kind, ReadOptions
+from binaural_localization.bags.files import bag_files
+from binaural_localization.bags.salvage import scan_ros1
+from binaural_localization.bags.writer import BagWriter
+from binaural_localization.io.recording import open_recording
+
+CHUNKS = np.random.default_rng(0).integers(-9000, 9000, (200, 640, 2)).astype(np.int16)
+SAMPLES = CHUNKS.reshape(-1, 2)
+
+
+def write(path, audio_type=types.AUDIO_DATA_STAMPED, storage="mcap", mode="NONE", chunks=CHUNKS):
+    bag = BagWriter(path, audio_type, storage=storage)
+    bag.writer.set_compression(CompressionMode[mode], CompressionFormat.ZSTD)
+    with bag:
+        for number, chunk in enumerate(chunks):
+            bag.audio(chunk, 16_000, 100 + 0.04 * number)
+    return path
+
+
+def write_ros1(path, compression=None):
+    """As ROS 1's NAOqi driver does, whose field is spelt channelMap."""
+    store = get_typestore(Stores.ROS1_NOETIC)
+    fields = "Header header\nuint16 frequency\nuint8[] channelMap\nint16[] data"
+    store.register(get_types_from_msg(fields, types.AUDIO_BUFFER))
+    writer = rosbag1.Writer(path)
+    writer.chunk_threshold = 50_000
+    if compression:
+        writer.set_compression(rosbag1.Writer.CompressionFormat[compression])
+    with writer:
+        topic = writer.add_connection("/nao/audio", types.AUDIO_BUFFER, typestore=store)
+        for number, chunk in enumerate(CHUNKS):
+            stamp = store.types["builtin_interfaces/msg/Time"](100, 0)
+            header = store.types["std_msgs/msg/Header"](number, stamp, "")
+            channel_map = np.array([0, 2], np.uint8)
+            message = store.types[types.AUDIO_BUFFER](header, 16_000, channel_map, chunk.ravel())
+            writer.write(topic, 10**11 + number, store.serialize_ros1(message, types.AUDIO_BUFFER))
+    return path
+
+
+def read(path, **options):
+    with open_recording(path, ReadOptions(**options)) as recording:
+        chunks = [one.message.samples for one in recording.events() if one.kind is Kind.AUDIO]
+    return to_int16(np.concatenate(chunks)), " ".join(recording.notes)
+
+
+def assert_whole(path, **options):
+    samples, notes = read(path, **options)
+    np.testing.assert_array_equal(samples, SAMPLES)
+    assert not notes
+
+
+def assert_cut_leaves_its_start(file, share):
+    file.write_bytes(file.read_bytes()[: round(share * file.stat().st_size)])
+    samples, notes = read(file)
+    assert len(samples) > (share - 0.3) * len(SAMPLES)
+    np.testing.assert_array_equal(samples, SAMPLES[: len(samples)])
+    assert "truncated" in notes
+    assert f"ends after {len(samples) / 16_000:.2f} s" in notes
+
+
+STORAGES = [
+    *((storage, mode) for storage in ("mcap", "sqlite3") for mode in ("NONE", "FILE", "MESSAGE")),
+    ("mcap", "STORAGE"),
+]
+
+
+@pytest.mark.parametrize(("storage", "mode"), STORAGES)
+def test_a_folder_or_its_file_in_every_storage(tmp_path, storage, mode):
+    folder = write(tmp_path / "my bäg", storage=storage, mode=mode)
+    folder = folder.rename(tmp_path / "take #2, 50%25?")
+    for path in (folder, folder / "metadata.yaml", *bag_files(folder)):
+        assert_whole(path)
+    (folder / "metadata.yaml").unlink()
+    assert_whole(folder)
+
+
+@pytest.mark.parametrize("share", [0.4, 0.9])
+@pytest.mark.parametrize(("storage", "mode"), STORAGES)
+def test_a_truncated_bag_yields_its_start_and_says_where_it_ends(tmp_path, storage, mode, share):
+    (file,) = bag_files(write(tmp_path / "bag", storage=storage, mode=mode))
+    assert_cut_leaves_its_start(file, share)
+
+
+@pytest.mark.parametrize("compression", [None, "BZ2", "LZ4"])
+def test_ros1_bags_whole_and_truncated(tmp_path, compression):
+    file = write_ros1(tmp_path / "old.bag", compression)
+    assert_whole(file)
+    assert_cut_leaves_its_start(file, 0.6)
+
+
+@pytest.mark.parametrize("name", ["a.mcap", "a.db3", "a.bag", "a.mcap.zstd"])
+@pytest.mark.parametrize("content", [b"", b"not a bag", b"\x89MCAP0\r\n" + b"\xff" * 99])
+def test_a_file_that_is_no_bag(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(BinauralError, match="not a bag"):
+        read(tmp_path / name)
+
+
+def test_split_files_are_read_in_the_order_of_their_numbers(tmp_path):
+    (tmp_path / "split").mkdir()
+    for number, part in enumerate(np.array_split(CHUNKS, 12)):
+        (file,) = bag_files(write(tmp_path / f"run_{number}", chunks=part))
+        file.rename(tmp_path / "split" / file.name)
+    assert_whole(tmp_path / "split")
+    listing = {"relative_file_paths": [f"run_{number}.mcap" for number in range(13)]}
+    metadata = json.dumps({"rosbag2_bagfile_information": listing})
+    (tmp_path / "split" / "metadata.yaml").write_text(metadata)
+    assert "1 file(s) missing" in read(tmp_path / "split")[1]
+
+
+def test_messages_still_in_a_write_ahead_log_are_read(tmp_path):
+    (whole,) = bag_files(write(tmp_path / "whole", storage="sqlite3"))
+    (begun,) = bag_files(write(tmp_path / "begun", storage="sqlite3", chunks=CHUNKS[:50]))
+    with closing(sqlite3.connect(begun)) as database:
+        database.execute("ATTACH ? AS whole", [str(whole)])
+        database.executescript("PRAGMA main.journal_mode=WAL")
+        database.executescript("INSERT OR IGNORE INTO messages SELECT * FROM whole.messages")
+        killed = shutil.copytree(begun.parent, tmp_path / "killed")
+    assert_whole(killed)
+
+
+@pytest.mark.parametrize("audio_type", types.CODECS)
+def test_every_type_with_and_without_embedded_definitions(tmp_path, audio_type):
+    folder = write(tmp_path / "bag", audio_type, "sqlite3")
+    assert_whole(folder)
+    with closing(sqlite3.connect(folder / "bag.db3")) as database:  # As Humble writes it.
+        database.executescript("DROP TABLE message_definitions; UPDATE schema SET schema_version=3")
+    assert_whole(folder)
+
+
+def test_audio_commons_two_topics_with_late_info_beside_a_posterior(tmp_path):
+    with BagWriter(tmp_path / "bag") as bag:
+        for number, chunk in enumerate(CHUNKS):
+            stamp = 100 + 0.04 * number
+            for topic, kind in [("audio", types.AUDIO_DATA), ("stamped", types.AUDIO_DATA_STAMPED)]:
+                message = encode_audio(kind, chunk, 16_000, stamp, build=bag.build)
+                bag.write(f"/robot/audio/{topic}", message, stamp)
+        bag.write("/robot/audio/audio_info", encode_info(chunk, 16_000, build=bag.build), 200)
+        posterior = encode_audio(types.FLOAT32_ARRAY, chunk, 16_000, 1, build=bag.build)
+        posterior.layout.dim = []
+        bag.write("/robot/sound/posterior", posterior, 200)
+        bag.joint_state(200, {"head_yaw": 0.0})
+    with open_recording(tmp_path / "bag") as recording:
+        assert recording.topics == {
+            Kind.AUDIO: "/robot/audio/stamped",
+            Kind.JOINTS: "/joint_states",
+        }
+    assert_whole(tmp_path / "bag")
+
+
+def test_of_two_microphones_the_user_chooses_one(tmp_path):
+    with BagWriter(tmp_path / "bag") as bag:
+        for topic, samples in [("/head", SAMPLES), ("/chest", CHUNKS[0])]:
+            message = encode_audio(types.INT16_ARRAY, samples, 16_000, 1, build=bag.build)
+            bag.write(topic, message, 1)
+    with pytest.raises(BinauralError, match=r"/chest, /head.*--topic"):
+        read(tmp_path / "bag")
+    assert_whole(tmp_path / "bag", audio_topic="head")
+
+
+def test_another_microphones_info_is_not_borrowed(tmp_path):
+    with BagWriter(tmp_path / "bag", types.AUDIO_DATA) as bag:
+        bag.audio(SAMPLES, 16_000, 1)
+        bag.write("/head/audio", encode_audio(types.AUDIO_DATA, SAMPLES, 1, 1, build=bag.build), 9)
+    with pytest.raises(BinauralError, match="unknown"):
+        read(tmp_path / "bag", audio_topic="/head/audio")
+
+
+def test_fast_joint_states_are_thinned_for_each_publisher(tmp_path):
+    with BagWriter(tmp_path / "bag") as bag:
+        for step in range(800):
+            for part in ("left", "head"):
+                bag.joint_state(8 + step / 1000, {f"{part}_pan": step, f"{part}_tilt": 0.0})
+        bag.audio(CHUNKS[0], 16_000, 9)
+    with open_recording(tmp_path / "bag") as recording:
+        names = [one.message.name[0] for one in recording.events() if one.kind is Kind.JOINTS]
+    assert names == ["left_pan", "head_pan"] * 100
+
+
+def test_a_bag_without_audio_lists_its_topics(tmp_path):
+    with BagWriter(tmp_path / "bag") as bag:
+        bag.joint_state(1, {"head_yaw": 0.0})
+    listing = re.escape("/joint_states  (sensor_msgs/msg/JointState, 1 messages)")
+    with pytest.raises(BinauralError, match=listing):
+        read(tmp_path / "bag")
+
+
+def test_raw_audio_needs_its_format_stated_and_loses_only_damaged_messages(tmp_path):
+    with BagWriter(tmp_path / "bag") as bag:
+        for data in [*CHUNKS[:9], CHUNKS[0].ravel()[:7], CHUNKS[0, :0], *CHUNKS[9:]]:
+            bag.write("/audio", bag.build(types.AUDIO_DATA, data=data.ravel().view(np.uint8)), 1)
+    with pytest.raises(BinauralError, match="--sample-rate and --channels"):
+        read(tmp_path / "bag")
+    samples, notes = read(tmp_path / "bag", sample_rate=16_000, channels=2)
+    np.testing.assert_array_equal(samples, SAMPLES)
+    assert "1 of 202 audio messages were left out" in notes
+
+
+def test_a_real_mono_bag_without_a_format_is_refused(data_dir):
+    path = data_dir / "bags" / "julius_ros_wave.bag"
+    with pytest.raises(BinauralError, match="unknown"):
+        read(path, sample_rate=16_000)
+    with pytest.raises(BinauralError, match="mono"):
+        read(path, sample_rate=16_000, channels=1)
+
+
+def test_salvage_reads_a_real_bag_as_rosbags_does(data_dir):
+    path = data_dir / "bags" / "julius_ros_wave.bag"
+    with rosbag1.Reader(path) as reader, path.open("rb") as file:
+        expected = [(one.topic, time, data) for one, time, data in reader.messages()]
+        assert [(one.name, time, data) for one, time, data in scan_ros1(file)] == expected
+
+
+def test_an_existing_bag_is_not_overwritten(tmp_path):
+    with pytest.raises(BinauralError, match="exists already"):
+        BagWriter(tmp_path)

@@ -1,0 +1,100 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from binaural_localization.acoustics.sphere import pair_responses
+from binaural_localization.simulation.robot import SimulatedRobot
+from binaural_localization.simulation.scene import Course, Neck, Room, Scene, Servo, Sound
+
+RATE, SPACING = 16_000, 0.2
+HEAD = pair_responses(SPACING).resampled(RATE)
+NOISE = np.random.default_rng(0).standard_normal(2 * RATE)
+QUIET = Scene(HEAD, 2.0, microphone_noise_db=-120)
+
+
+def render(scene=QUIET, **changes):
+    return np.concatenate([x.audio for x in SimulatedRobot(replace(scene, **changes)).blocks()])
+
+
+def talker(course, start=0.0, duration=2.0, signal=NOISE):
+    return (Sound(signal, course, start, duration, level_db=-26),)
+
+
+def cut(audio, start, end):
+    return audio[round(start * RATE) : round(end * RATE)]
+
+
+def level_db(audio):
+    return 10 * np.log10(np.mean(audio.astype(float) ** 2))
+
+
+def azimuth_deg(audio):
+    """From the delay between two bare microphones: the nearer one hears first."""
+    left, right = np.fft.rfft(audio, axis=0).T
+    correlation = np.fft.irfft(right * left.conj(), 32 * len(audio))
+    lag = np.fft.fftfreq(len(correlation), 1 / len(audio))[np.argmax(correlation)]
+    return math.degrees(math.asin(lag / RATE * 343 / SPACING))
+
+
+def test_a_still_scene_is_a_plain_convolution():
+    audio = render(talkers=talker(Course.fixed(math.radians(40))))
+    for ear in (0, 1):
+        expected = np.convolve(NOISE, HEAD.nearest(math.radians(40))[:, ear])
+        shift = int(np.argmax(np.correlate(expected[:4200], audio[:4000, ear])))
+        assert np.corrcoef(expected[shift:][: len(audio)], audio[:, ear])[0, 1] > 0.9999
+    assert azimuth_deg(audio) == pytest.approx(40, abs=0.5)
+
+
+def test_the_azimuth_is_the_talkers_bearing_less_the_heads_yaw():
+    walk, turn = Course((0, 2), (0, math.radians(20))), Course((0, 2), (0, math.radians(80)))
+    audio = render(talkers=talker(walk), neck=Neck(course=turn))
+    for time in (0.3, 1.0, 1.7):
+        assert azimuth_deg(cut(audio, time - 0.02, time + 0.02)) == pytest.approx(
+            -30 * time, abs=1.5
+        )
+
+
+def test_turning_leaves_no_clicks():
+    tone = np.sin(math.tau * 500 * np.arange(RATE) / RATE)
+    turn = Neck(course=Course((0, 1.5), (-math.pi / 2, math.pi / 2)))
+    audio = cut(render(talkers=talker(Course.fixed(0), signal=tone), neck=turn), 0.2, 1.2)
+    power = np.abs(np.fft.rfft(audio[:, 0] * np.hanning(RATE))) ** 2
+    assert power[1000:].sum() < 1e-6 * power.sum()
+
+
+@pytest.mark.parametrize("room", [None, Room(0.4, 0)])
+def test_levels_are_those_at_the_ears(room):
+    assert level_db(render(talkers=talker(Course.fixed(1)), room=room)) == pytest.approx(-26, abs=1)
+    assert level_db(render(diffuse_noise_db=-41, room=room)) == pytest.approx(-41, abs=0.2)
+
+
+def test_reverberation_decays_in_the_time_given():
+    audio = render(talkers=talker(Course.fixed(0), duration=1), room=Room(0.6, 0))
+    fall = level_db(cut(audio, 1.05, 1.1)) - level_db(cut(audio, 1.35, 1.4))
+    assert fall == pytest.approx(30, abs=2)
+
+
+def test_servo_noise_is_fixed_to_the_head_and_sounds_only_in_a_turn():
+    neck = Neck(course=Course((0.5, 1.25), (0, math.pi / 2)))
+    audio = render(servo=Servo(-35, math.radians(-25)), neck=neck)
+    assert max(level_db(cut(audio, 0, 0.49)), level_db(cut(audio, 1.3, 2))) < -115
+    assert level_db(cut(audio, 0.55, 1.2)) == pytest.approx(-35, abs=1)
+    for start in (0.55, 1.0):
+        assert azimuth_deg(cut(audio, start, start + 0.2)) == pytest.approx(-25, abs=1)
+
+
+def test_microphone_noise_is_independent_and_seeded():
+    audio = render(microphone_noise_db=-50)
+    assert abs(np.corrcoef(audio.T)[0, 1]) < 0.03
+    assert np.array_equal(audio, render(microphone_noise_db=-50))
+    assert not np.array_equal(audio, render(microphone_noise_db=-50, seed=1))
+
+
+def test_the_neck_keeps_its_own_limits():
+    neck = Neck(-0.5, 0.5, speed=1.0, course=Course((0, 0.01), (0, 3)))
+    robot = SimulatedRobot(replace(QUIET, neck=neck))
+    yaws = [block.yaw for block in robot.blocks()]
+    assert yaws[4] == pytest.approx(0.2)
+    assert max(yaws) == 0.5

@@ -1,0 +1,116 @@
+import math
+
+import numpy as np
+import pytest
+import soundfile
+
+from binaural_localization.errors import BinauralError
+from binaural_localization.simulation import scene_assets
+from binaural_localization.simulation.robot import SimulatedRobot
+from binaural_localization.simulation.scene_file import read_scene, shipped_scenes
+
+TALKER = "talkers:\n  - {sound: cards, azimuth_deg: 45}\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, encoding="utf-8"):
+        (tmp_path / "scene.yaml").write_bytes(text.encode(encoding))
+        return read_scene(tmp_path / "scene.yaml")
+
+    return read
+
+
+@pytest.mark.parametrize("name", shipped_scenes())
+def test_shipped_scenes_play(name):
+    robot = SimulatedRobot(read_scene(name))
+    levels = [robot.advance().audio.std() for _ in range(75)]
+    assert max(levels) > 5 * levels[0] > 0
+
+
+def test_every_field_is_read_in_its_unit(read, tmp_path):
+    soundfile.write(
+        tmp_path / "my voice.wav", np.sin(np.arange(88_200))[:, None] * [1, 0.5], 44_100
+    )
+    scene = read("""
+        duration_s: 60
+        sample_rate: 24000
+        seed: 7
+        head: {radius_m: 0.06, ears_deg: [100, -80], gains_db: [0, -20]}
+        neck: {limits_deg: [-30, 45], max_speed_deg_s: 90, yaw_deg: {1: 0, 2: 45}}
+        room: {rt60_s: 0.5, direct_to_reverberant_db: 3}
+        talkers:
+          - {sound: my voice.wav, from_s: 0.5, start_s: 2, azimuth_deg: {2: 0, 4: -90},
+             level_db: -20}
+        noises:
+          - {sound: synthetic, azimuth_deg: 10, duration_s: 30}
+        fan: {azimuth_deg: 90}
+        servo: {level_db: -33, azimuth_deg: 180}
+        clicks: {per_minute: 5}
+        door_slams: {per_minute: 2}
+        diffuse_noise_db: -55
+        microphone_noise_db: -66
+    """)
+    assert (scene.duration, scene.sample_rate, scene.seed) == (60, 24_000, 7)
+    left, right = np.sum(scene.head.impulses**2, axis=(0, 1))
+    assert left / right == pytest.approx(100, rel=0.01)
+    assert (scene.neck.highest, scene.neck.speed) == (math.pi / 4, math.pi / 2)
+    assert scene.neck.course.at(1.5) == math.pi / 8
+    assert (scene.room.rt60, scene.servo.azimuth, scene.servo.level_db) == (0.5, math.pi, -33)
+    (talker,) = scene.talkers
+    assert (talker.end, talker.level_db, len(talker.signal)) == (3.5, -20, 36_000)
+    assert scene.bearings(3) == [pytest.approx(-math.pi / 4)]
+    assert [x.name for x in scene.noises] == ["synthetic", "fan", *["click"] * 5, *["slam"] * 2]
+    assert (scene.diffuse_noise_db, scene.microphone_noise_db) == (-55, -66)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (TALKER.replace("\n", "\r\n"), "utf-8-sig"),
+        (TALKER, "utf-16"),
+        *((TALKER.replace("45", number), "utf-8") for number in ("045", "+45", "4.5e1", '"45"')),
+    ],
+)
+def test_a_scene_as_people_save_and_type_it(read, text, encoding):
+    assert read(text, encoding).bearings(1) == [pytest.approx(math.pi / 4)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("just words", "must hold `name: value`"),
+        ("room:\n\trt60_s: 1", "line 2: this is not YAML"),
+        ("[" * 5000, "nested too deeply"),
+        ("#" * 300_000, "larger than a scene may be"),
+        ("seed: 1", "has no duration_s"),
+        (TALKER + "duraton_s: 4", "line 3: .* Use duration_s"),
+        (TALKER + TALKER, "given twice: talkers"),
+        (TALKER + "duration_s: 2,5", "line 3: duration_s is '2,5'. .* decimal point"),
+        (TALKER + "duration_s: .nan", "duration_s is '.nan'"),
+        (TALKER + "duration_s: 1e9", "from 0.1 to 86400"),
+        (TALKER + "head: missing.sofa", "line 3: head cannot be used"),
+        (TALKER + "head: sphere:9", "line 3: head is '9'"),
+        (TALKER + "head: {radius_m: 9}", "radius_m is '9'"),
+        (TALKER + "neck: {yaw_deg: 120}", "past the neck's limits"),
+        (TALKER + "neck: {limits_deg: [90, -90]}", "lowest, highest"),
+        (TALKER.replace("45", "{3: 0, 1: 5}"), "times that do not rise"),
+        (TALKER.replace("cards", "nobody.wav"), "line 2: .* no file .*nobody.wav"),
+        ("talkers: [&a {sound: cards, azimuth_deg: 0}" + ", *a" * 20 + "]", "more than 16"),
+    ],
+    ids=lambda value: value[-30:],
+)
+def test_a_mistake_is_named_with_its_line(read, text, message):
+    with pytest.raises(BinauralError, match=message):
+        read(text)
+
+
+def test_a_geometric_head_is_named_as_its_model_is(read):
+    assert read(TALKER + "head: pair:0.058").head.origin == "pair:0.058"
+
+
+def test_recordings_past_the_limit_are_refused(read, monkeypatch):
+    monkeypatch.setattr(scene_assets, "MAX_RECORDED_SECONDS", 3)
+    with pytest.raises(BinauralError, match="pass 3 s"):
+        read(TALKER)
