@@ -1,6 +1,6 @@
 """Settings declared once, as dataclass fields with a description, a unit and a range.
 
-Node parameters, their checks and their reference in the docs all come from these declarations.
+Node parameters, the fields of YAML files and the checks of both come from these declarations.
 """
 
 import dataclasses
@@ -24,14 +24,17 @@ def setting(
     unit: str = "",
     limits: tuple[float, float] | None = None,
     choices: Sequence[Any] = (),
+    entries: tuple[int, int] | None = None,
     live: bool = False,
 ) -> Any:
     """A dataclass field. Without a default it is required; `live` lets it change while running.
 
     Its type is bool, int, float or str, a `tuple[X, ...]` of those, or any of them `| None`.
+    `entries` is the fewest and the most that a list may hold.
     """
-    facts = {"description": description, "unit": unit, "limits": limits, "live": live}
-    return dataclasses.field(default=default, metadata={**facts, "choices": tuple(choices)})
+    allowed = {"limits": limits, "choices": tuple(choices), "entries": entries}
+    facts = {"description": description, "unit": unit, "live": live, **allowed}
+    return dataclasses.field(default=default, metadata=facts)
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class Declaration:
     unit: str
     limits: tuple[float, float] | None
     choices: tuple[Any, ...]
+    entries: tuple[int, int] | None
     live: bool
 
     @property
@@ -58,7 +62,7 @@ class Declaration:
         """The range or the choices, in words; empty where any value of the type will do."""
         if self.choices:
             return "one of " + ", ".join(repr(choice) for choice in self.choices)
-        return "from {:g} to {:g}".format(*self.limits) if self.limits else ""
+        return "from {:.10g} to {:.10g}".format(*self.limits) if self.limits else ""
 
     def checked(self, value: Any) -> Any:
         """The value in the declared type. None stands for a value that was not given."""
@@ -70,7 +74,26 @@ class Declaration:
             return self._checked_entry(value)
         if isinstance(value, str) or not isinstance(value, Sequence):
             raise self._refusal(value)
+        self.check_count(len(value))
         return tuple(self._checked_entry(entry) for entry in value)
+
+    def parsed(self, text: str) -> Any:
+        """One value, or one entry of a list, from the text that somebody typed."""
+        if self.kind is str:
+            return self._checked_entry(text)
+        if self.kind is bool:
+            return self._checked_entry({"true": True, "false": False}.get(text.lower(), text))
+        try:
+            number = float(text.replace("−", "-"))
+        except ValueError:
+            raise self._refusal(text, ", with a decimal point and no unit") from None
+        return self._checked_entry(int(number) if number.is_integer() else number)
+
+    def check_count(self, count: int) -> None:
+        fewest, most = self.entries or (count, count)
+        if not fewest <= count <= most:
+            wanted = most if fewest == most else f"from {fewest} to {most}"
+            raise BinauralError(f"'{self.name}' has {count} entries. Give {wanted}.")
 
     def _checked_entry(self, value: Any) -> Any:
         # YAML and launch guess a type from the text: `device:=2` and `speed: 90` arrive as int.
@@ -85,12 +108,15 @@ class Declaration:
             raise self._refusal(value)
         return value
 
-    def _refusal(self, value: Any) -> BinauralError:
+    def _refusal(self, value: Any, advice: str = "") -> BinauralError:
         kind = "" if self.choices else _KINDS[self.kind]
         wanted = " ".join(filter(None, [kind, self.allowed, self.unit and f"({self.unit})"]))
+        wanted += advice
         if self.is_list:
             wanted = f"a list, each entry {wanted}"
-        return BinauralError(f"'{self.name}' must be {wanted}, not {value!r}. {self.description}")
+        return BinauralError(
+            f"'{self.name}' must be {wanted}, not {value!r:.80}. {self.description}"
+        )
 
 
 def declarations(settings_type: type[Any]) -> list[Declaration]:

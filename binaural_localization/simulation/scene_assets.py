@@ -12,6 +12,7 @@ from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.synthetic import speech_like
 from binaural_localization.audio.file import AudioFile
 from binaural_localization.errors import BinauralError
+from binaural_localization.io.response_sources import read_responses
 from binaural_localization.shipped import shipped_path
 
 SYNTHETIC = "synthetic"
@@ -23,8 +24,6 @@ MAX_RECORDED_SECONDS = 1200
 def read_head(name: str, folder: Path) -> HeadResponses:
     """`kemar`, or anything that `binaural train` reads."""
     if name.lower() != "kemar":
-        from binaural_localization.io.response_sources import read_responses
-
         return read_responses(folder / Path(name).expanduser())
     with np.load(shipped_path("config", "demo", "kemar_head.npz")) as head:
         impulses = head["impulses"].astype(float)

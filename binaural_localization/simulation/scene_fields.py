@@ -1,119 +1,116 @@
-"""The fields of a YAML file, checked one by one, with the line in every complaint."""
-
-from __future__ import annotations
+"""The fields of a scene file, in the file's own units. docs/simulation.md lists them."""
 
 import math
-from collections.abc import Collection
 from dataclasses import dataclass
-from difflib import get_close_matches
-from pathlib import Path
+from typing import Any
 
-import yaml
-
+from binaural_localization.catalog import GEOMETRIES
 from binaural_localization.errors import BinauralError
+from binaural_localization.settings import setting
+from binaural_localization.settings_file import Section
+from binaural_localization.simulation.scene import Neck, Room, Scene, Servo, Sound
+
+MAX_SECONDS = 86_400
+MAX_SOUNDS = 2000
+MAX_COURSE_POINTS = 500
+MAX_PER_MINUTE = 60
+
+Angle = float | dict[float, float]
+"""Degrees, or degrees by the second at which they are reached."""
+
+
+def _level(default: float | None) -> Any:
+    return setting("RMS at the ears.", default, unit="dBFS", limits=(-120, 0))
+
+
+def _seconds(description: str, default: float | None, least: float = 0) -> Any:
+    return setting(description, default, unit="s", limits=(least, MAX_SECONDS))
+
+
+def _degrees(description: str, *default: Any, entries: tuple[int, int] | None = None) -> Any:
+    return setting(description, *default, unit="degrees", limits=(-360, 360), entries=entries)
+
+
+def _course(*default: float) -> Any:
+    return _degrees("An angle, or {seconds: degrees}.", *default, entries=(1, MAX_COURSE_POINTS))
 
 
 @dataclass(frozen=True)
-class Field:
-    """One value. It is read from its text, so that YAML cannot take `045` for octal."""
-
-    node: yaml.Node
-    name: str
-    path: Path
-
-    @classmethod
-    def parse(cls, content: bytes, name: str, path: Path) -> Field:
-        try:
-            node = yaml.compose(content, yaml.BaseLoader)
-        except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise BinauralError(
-                f"{path}, line {line}: this is not YAML ({error.problem}). "
-                "Write `name: value`, and indent with spaces, not tabs."
-            ) from None
-        except yaml.YAMLError:
-            raise BinauralError(f"{path} is not YAML text. Save it as UTF-8.") from None
-        except RecursionError:
-            raise BinauralError(f"{path} is nested too deeply to be {name}.") from None
-        if node is None:
-            raise BinauralError(f"{path} is empty. Write {name} in it.")
-        return cls(node, name, path)
-
-    @property
-    def is_mapping(self) -> bool:
-        return isinstance(self.node, yaml.MappingNode)
-
-    def reading(self, text: str) -> Field:
-        """A part of this field's text, as a field on the same line."""
-        node = yaml.ScalarNode(self.node.tag, text, self.node.start_mark)
-        return Field(node, self.name, self.path)
-
-    def error(self, problem: str) -> BinauralError:
-        return BinauralError(
-            f"{self.path}, line {self.node.start_mark.line + 1}: {self.name} {problem}"
-        )
-
-    def text(self) -> str:
-        if not isinstance(self.node, yaml.ScalarNode) or not self.node.value.strip():
-            raise self.error("needs one value.")
-        return str(self.node.value).strip()
-
-    def number(self, lowest: float, highest: float) -> float:
-        text = self.text()
-        try:
-            value = float(text.replace("−", "-"))
-        except ValueError:
-            value = math.nan
-        if not lowest <= value <= highest:
-            raise self.error(
-                f"is {text[:40]!r}. Give a number from {lowest:.10g} to {highest:.10g}, "
-                "with a decimal point and no unit."
-            )
-        return value
-
-    def items(self, fewest: int, most: int) -> list[Field]:
-        if not isinstance(self.node, yaml.SequenceNode):
-            raise self.error("must be a list: [a, b], or lines that begin with `- `.")
-        if not fewest <= len(self.node.value) <= most:
-            wanted = most if fewest == most else f"at most {most}"
-            raise self.error(f"has {len(self.node.value)} entries. Give {wanted}.")
-        return [Field(node, f"an entry of {self.name}", self.path) for node in self.node.value]
-
-    def pairs(self) -> list[tuple[Field, Field]]:
-        if not self.is_mapping:
-            raise self.error("must hold `name: value` entries, or {} for none.")
-        return [
-            (Field(key, f"a key of {self.name}", self.path), Field(value, self.name, self.path))
-            for key, value in self.node.value
-        ]
-
-    def section(self, known: Collection[str]) -> Section:
-        fields: dict[str, Field] = {}
-        for key, value in self.pairs():
-            name = key.text()
-            if name not in known:
-                choices = get_close_matches(name[:40].lower(), known, n=1) or known
-                raise key.error(f"is {name[:40]!r}, which is unknown. Use {', '.join(choices)}.")
-            if name in fields:
-                raise key.error(f"is given twice: {name}. Keep one.")
-            fields[name] = Field(value.node, name, self.path)
-        return Section(self, fields)
+class SoundFields(Section):
+    sound: str = setting("An audio file, or the name of a shipped recording.")
+    azimuth_deg: Angle = _course()
+    start_s: float = _seconds("When it begins.", 0.0)
+    duration_s: float | None = _seconds("A shorter recording loops.", None, least=0.001)
+    from_s: float = _seconds("Where in the recording to begin.", 0.0)
+    level_db: float = _level(Sound.level_db)
 
 
 @dataclass(frozen=True)
-class Section:
-    """A mapping whose keys are all known."""
+class HeadFields(Section):
+    radius_m: float | None = setting("Of a sphere.", None, limits=GEOMETRIES["sphere"][1:])
+    spacing_m: float | None = setting("Of a bare pair.", None, limits=GEOMETRIES["pair"][1:])
+    ears_deg: tuple[float, ...] = _degrees("Left and right.", (90, -90), entries=(2, 2))
+    gains_db: tuple[float, ...] = setting(
+        "Left and right.", (0, 0), limits=(-120, 120), entries=(2, 2)
+    )
 
-    field: Field
-    fields: dict[str, Field]
+    def __post_init__(self) -> None:
+        if self.spacing_m and (self.radius_m or "ears_deg" in self.nodes):
+            raise BinauralError("head is a bare pair (spacing_m) or a sphere (radius_m), not both.")
+        if not self.spacing_m and not self.radius_m:
+            raise BinauralError("head has no radius_m. Add it, or spacing_m for a bare pair.")
 
-    def get(self, name: str) -> Field | None:
-        return self.fields.get(name)
 
-    def require(self, name: str) -> Field:
-        if name not in self.fields:
-            raise self.field.error(f"has no {name}. Add it.")
-        return self.fields[name]
+@dataclass(frozen=True)
+class NeckFields(Section):
+    limits_deg: tuple[float, ...] = _degrees("Lowest and highest.", (-90, 90), entries=(2, 2))
+    max_speed_deg_s: float = setting("Its top speed.", math.degrees(Neck.speed), limits=(1, 1000))
+    yaw_deg: Angle = _course(0.0)
 
-    def number(self, name: str, default: float, lowest: float, highest: float) -> float:
-        return self.fields[name].number(lowest, highest) if name in self.fields else default
+
+@dataclass(frozen=True)
+class RoomFields(Section):
+    rt60_s: float = setting("The reverberation time.", Room.rt60, limits=(0.05, 3))
+    direct_to_reverberant_db: float = setting(
+        "Lower is further away.", Room.direct_to_reverberant_db, limits=(-20, 60)
+    )
+
+
+@dataclass(frozen=True)
+class FanFields(Section):
+    azimuth_deg: Angle = _course()
+    level_db: float = _level(-45.0)
+
+
+@dataclass(frozen=True)
+class ServoFields(Section):
+    level_db: float = _level(Servo.level_db)
+    azimuth_deg: float = _degrees("In the head's frame.", math.degrees(Servo.azimuth))
+
+
+@dataclass(frozen=True)
+class BurstFields(Section):
+    per_minute: float = setting("At random times and bearings.", 6.0, limits=(0, MAX_PER_MINUTE))
+    level_db: float = _level(-25.0)
+
+
+@dataclass(frozen=True)
+class SceneFields(Section):
+    duration_s: float | None = _seconds("Unset: 1 s past the last sound.", None, least=0.1)
+    sample_rate: int = setting("Of the audio.", 16_000, unit="Hz", limits=(8_000, 96_000))
+    seed: int = setting("For the room, the noises and the clicks.", 0, limits=(0, 2**32))
+    head: str | HeadFields = setting("A name, a file or a shape.", "kemar")
+    neck: NeckFields = setting("The simulated joint.", NeckFields())
+    room: RoomFields | None = setting("Unset: anechoic.", None)
+    talkers: tuple[SoundFields, ...] = setting("The ground truth.", (), entries=(0, MAX_SOUNDS))
+    noises: tuple[SoundFields, ...] = setting("Other sounds.", (), entries=(0, MAX_SOUNDS))
+    fan: FanFields | None = setting("Steady noise from one place.", None)
+    servo: ServoFields | None = setting("The neck's own noise.", None)
+    clicks: BurstFields | None = setting("Switches and dropped pens.", None)
+    door_slams: BurstFields | None = setting("Thuds.", None)
+    diffuse_noise_db: float | None = _level(None)
+    microphone_noise_db: float = _level(Scene.microphone_noise_db)
+
+    def __post_init__(self) -> None:
+        if not (self.duration_s or self.talkers or self.noises):
+            raise BinauralError("The scene has no duration_s, and no sound to end it. Add one.")
