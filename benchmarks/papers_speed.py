@@ -12,9 +12,9 @@ from benchmarks.corpus import data_dir
 from benchmarks.karthik_ghosh import hear, seconds_of_speech
 from binaural_localization.acoustics.rooms import Audio, convolve
 from binaural_localization.acoustics.sphere import pair_responses, sphere_responses
+from binaural_localization.audio.timebase import block_length
 from binaural_localization.cli.console import print_table
 from binaural_localization.cues.gammatone import GammatoneCues
-from binaural_localization.cues.spectra import block_length
 from binaural_localization.io.cipic import SAMPLE_RATE, read_cipic
 from binaural_localization.io.sofa import read_sofa
 from binaural_localization.model.mixtures import Mixtures, Scorer

@@ -4,10 +4,12 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from binaural_localization.audio.timebase import LOWEST_RATE
 from binaural_localization.errors import BinauralError
 
 MAX_CHANNELS = 256
-MIN_SAMPLE_RATE, MAX_SAMPLE_RATE = 8_000, 384_000
+MAX_SAMPLE_RATE = 384_000
+"""Of what is read. Responses and speech are resampled, so they may pass the localizer's limit."""
 
 
 def check_format(sample_rate: int, channels: int, origin: str) -> None:
@@ -17,7 +19,7 @@ def check_format(sample_rate: int, channels: int, origin: str) -> None:
             f"{origin} claims {channels} channels, and the limit is 1 to {MAX_CHANNELS}. "
             "Record only the ears."
         )
-    if not MIN_SAMPLE_RATE <= sample_rate <= MAX_SAMPLE_RATE:
+    if not LOWEST_RATE <= sample_rate <= MAX_SAMPLE_RATE:
         raise BinauralError(
             f"{origin} claims a sample rate of {sample_rate} Hz. Record at 16000 or 48000 Hz."
         )

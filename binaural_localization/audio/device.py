@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from binaural_localization.audio.clock import CaptureClock
 from binaural_localization.audio.device_choice import DeviceChoice, InputDevice
-from binaural_localization.audio.device_clock import CaptureClock
+from binaural_localization.audio.timebase import BLOCK_SECONDS, RATE_LIMITS
 from binaural_localization.errors import BinauralError
 from binaural_localization.settings import setting
 
@@ -35,11 +36,11 @@ class CaptureSettings:
         limits=(0, 63),
     )
     sample_rate: int | None = setting(
-        "Unset for the device's own rate.", None, unit="Hz", limits=(8000, 96_000)
+        "Unset for the device's own rate.", None, unit="Hz", limits=RATE_LIMITS
     )
     chunk_s: float = setting(
         "Audio per message. Shorter chunks cost more CPU; an estimate takes 40 ms in any case.",
-        0.04,
+        BLOCK_SECONDS,
         unit="s",
         limits=(0.005, 0.5),
     )

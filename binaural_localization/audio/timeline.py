@@ -7,6 +7,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from binaural_localization.audio.clock import Lateness
+
 _EXACT = 2e-5
 """Seconds. Stamps that step by the chunk's length to within this are counted from samples."""
 _STEADY = 0.011
@@ -84,7 +86,7 @@ class Timeline:
         self._old_audio = 0.0
         self._seen: deque[tuple[float, bytes]] = deque(maxlen=64)
         self._step_errors: deque[float] = deque(maxlen=8)
-        self._lateness: deque[tuple[float, float]] = deque(maxlen=1024)
+        self._lateness = Lateness(3, 1024, _PATIENCE)
 
     def place(self, chunk: AudioChunk) -> Placement | None:
         """None for a chunk to drop: an empty one, a duplicate, or one whose time has passed."""
@@ -119,13 +121,12 @@ class Timeline:
         if self._is_believed(chunk, previous) or late <= 0 or late > _SURELY_LOST:
             self._lateness.clear()
             return late, late > _SMALLEST_GAP
-        self._lateness.append((chunk.stamp, late))
         # By the stamps' clock, on which the burst that follows a stall takes no time.
-        if len(self._lateness) < 3 or chunk.stamp - self._lateness[0][0] < _PATIENCE:
+        least, lasting = self._lateness.least(chunk.stamp, late)
+        if not lasting:
             return 0.0, False
-        lasting = min(each for _, each in self._lateness)
         self._lateness.clear()
-        return lasting, lasting > max(_SMALLEST_GAP_IN_JITTER, 0.75 * chunk.duration)
+        return least, least > max(_SMALLEST_GAP_IN_JITTER, 0.75 * chunk.duration)
 
     def _is_believed(self, chunk: AudioChunk, previous: AudioChunk) -> bool:
         if chunk.on_arrival:

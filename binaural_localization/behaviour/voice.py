@@ -8,8 +8,8 @@ from collections import deque
 import numpy as np
 
 from binaural_localization import angles
+from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.behaviour.sighting import Sighting
-from binaural_localization.cues.spectra import BLOCK_SECONDS
 from binaural_localization.tracking.talkers import EXPIRY_BLOCKS
 
 GATE = math.radians(18)

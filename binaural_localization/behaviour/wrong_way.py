@@ -12,9 +12,9 @@ import math
 from collections import deque
 
 from binaural_localization import angles
+from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.behaviour.sighting import Sighting
 from binaural_localization.behaviour.voice import GATE, PAUSE, Voice
-from binaural_localization.cues.spectra import BLOCK_SECONDS
 
 RUNAWAY_TURN = math.radians(40)
 TOLERANCE = math.radians(12)

@@ -10,13 +10,13 @@ from scipy import fft
 
 from binaural_localization import angles
 from binaural_localization.acoustics.responses import HeadResponses
+from binaural_localization.audio.timebase import LOWEST_RATE
 from binaural_localization.calibration.direct_path import DirectPath
 from binaural_localization.calibration.sound import FREQUENCIES, SAMPLE_RATE, Array
 from binaural_localization.model.interpolation import MIRRORED_GAP
 
 SPACING_HZ = 62.5
 """Of the responses' spectra, which makes them 16 ms long."""
-LOWEST_RATE = 8_000
 NEIGHBOURHOOD_DEG = 10.0
 LEAST_TRUST = 1e-3
 

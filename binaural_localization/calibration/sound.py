@@ -10,16 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from binaural_localization.audio.timebase import BLOCK_SECONDS, block_length, blocks_in
 from binaural_localization.cues.foreground import ForegroundStream, Use
-from binaural_localization.cues.spectra import (
-    BLOCK_SECONDS,
-    IMAGINARY,
-    LEFT,
-    REAL,
-    RIGHT,
-    bin_frequencies,
-    block_length,
-)
+from binaural_localization.cues.spectra import IMAGINARY, LEFT, REAL, RIGHT, bin_frequencies
 from binaural_localization.localization.screening import clipping, screen
 
 Array = NDArray[np.float64]
@@ -30,8 +23,8 @@ FREQUENCIES = bin_frequencies(SAMPLE_RATE)
 """Every take is brought to these bins, whatever its own rate."""
 DELAYS = np.linspace(-1.6e-3, 1.6e-3, 801)
 PRESENT = 0.04
-BATCH_BLOCKS = 64
-FLOOR_BLOCKS = 10
+BATCH_BLOCKS = blocks_in(2.56)
+FLOOR_BLOCKS = blocks_in(0.4)
 _STEERING = np.exp(-1j * math.tau * FREQUENCIES[:, None] * DELAYS).astype(np.complex64)
 _TINY = 1e-30
 

@@ -8,11 +8,12 @@ from contextlib import closing, suppress
 import click
 
 from binaural_localization.audio.device import CaptureSettings, Microphone
+from binaural_localization.audio.timebase import HIGHEST_RATE, LOWEST_RATE
 from binaural_localization.cli.console import note
 from binaural_localization.cli.localize import estimate_fields
 from binaural_localization.cli.options import Number, ears_option, model_option
 from binaural_localization.localization.estimate import Estimate, Status
-from binaural_localization.localization.localizer import HIGHEST_RATE, LOWEST_RATE, Localizer
+from binaural_localization.localization.localizer import Localizer
 from binaural_localization.model.model import Model
 
 LINE_PERIOD = 0.2

@@ -9,14 +9,15 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from binaural_localization.audio.timebase import BLOCK_SECONDS, block_length
 from binaural_localization.cues.foreground import Foreground
 from binaural_localization.cues.framed import Frames
 from binaural_localization.cues.interface import Cues
-from binaural_localization.cues.spectra import REAL, block_length
+from binaural_localization.cues.spectra import REAL
 
 FRAME_SECONDS = 128 / 48_000
-FRAMES_PER_BLOCK = 60
-"""A shift of 32 samples at 48 kHz."""
+SHIFT_SECONDS = 32 / 48_000
+FRAMES_PER_BLOCK = round(BLOCK_SECONDS / SHIFT_SECONDS)
 THRESHOLD = 0.005
 """Of the block's peak, not of full scale, so that the microphones' gain does not matter."""
 HALF_TRUST_SNR = 30.0

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from binaural_localization.cues.spectra import BLOCK_SECONDS, block_length
+from binaural_localization.audio.timebase import BLOCK_SECONDS, block_length
 
 ORDER = 4
 _RING_PERIODS = 2.7

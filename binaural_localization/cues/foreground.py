@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from binaural_localization.audio.timebase import block_decay
 from binaural_localization.cues.noise import SEGMENT_BLOCKS, Background, NoiseTracker
 from binaural_localization.cues.spectra import (
     FRAMES_PER_BLOCK,
@@ -22,7 +23,7 @@ Array = NDArray[np.float32]
 MARGIN = np.float32(2.0)
 """A bin counts once it is this many times the noise."""
 HIGHEST_SNR = np.float32(1e7)
-ECHO_DECAY = 0.41
+ECHO_DECAY = block_decay(0.045)
 """Of the running mean that tells rising sound from falling, per block."""
 TURNED_MARGIN = 1.25
 SERVO_QUIET_RATIO = 2.5
@@ -30,7 +31,7 @@ SERVO_QUIET_RATIO = 2.5
 LEAST_ENERGY = 0.02
 LEAST_SHARE = 0.15
 """Of the recent peak energy. Weaker blocks are mostly echo, and scoring them only costs time."""
-PEAK_DECAY = 0.8
+PEAK_DECAY = block_decay(0.18)
 _POWERS = np.array([[1], [1], [0], [0]], np.float32)
 
 

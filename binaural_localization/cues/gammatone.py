@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.cues.filterbank import (
     Filterbank,
     bandwidths,
@@ -25,6 +26,7 @@ ITD, ILD = "ITD (ms)", "ILD (dB)"
 DIMENSIONS = {"itd": (ITD,), "ild": (ILD,), "itld": (ITD, ILD)}
 SHIFT_SECONDS = 0.01
 """A frame is two shifts long."""
+FRAMES_PER_BLOCK = round(BLOCK_SECONDS / SHIFT_SECONDS)
 HALF_TRUST_SNR = 100.0
 """The mixtures know no noise, so in a stream a band counts only well above it: by half at 20 dB."""
 _TINY = np.float32(1e-18)
@@ -167,7 +169,7 @@ class GammatoneStream:
     def frames(self, samples: Floats) -> Frames:
         """The cues of the next (2, blocks, samples per block) of audio."""
         blocks = samples.shape[1]
-        values = np.zeros((blocks, 4, *self._shape), np.float32)
+        values = np.zeros((blocks, FRAMES_PER_BLOCK, *self._shape), np.float32)
         valid = np.zeros(values.shape[:-1], bool)
         for bands, group in self._groups:
             step = max(1, _BLOCKS_PER_BAND // len(bands))
@@ -202,5 +204,5 @@ class _Group:
             cues.append(time_difference(correlation) / self._samples_per_ms)
         if ILD in self._dimensions:
             cues.append(level_difference(*energies))
-        values = np.array(cues).T.reshape(-1, 4, bands, len(cues))
-        return Frames(values, (energies.min(axis=0) > _TINY).T.reshape(-1, 4, bands))
+        values = np.array(cues).T.reshape(-1, FRAMES_PER_BLOCK, bands, len(cues))
+        return Frames(values, (energies.min(axis=0) > _TINY).T.reshape(values.shape[:-1]))

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from binaural_localization.audio.timebase import blocks_in
 from binaural_localization.cues.spectra import IMAGINARY, LEFT, LOW_BINS, REAL, RIGHT
 
 Array = NDArray[np.float32]
-SEGMENT_BLOCKS = 3
+SEGMENT_BLOCKS = blocks_in(0.12)
 SEGMENTS = 16
 EAGER_SEGMENTS = 8
 """After these, the estimate is renewed with every other segment only."""

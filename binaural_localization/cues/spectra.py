@@ -4,19 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import next_fast_len, rfft
 
-BLOCK_SECONDS = 0.04
-FRAMES_PER_BLOCK = 4
+from binaural_localization.audio.timebase import BLOCK_SECONDS, block_length
+
+FRAMES_PER_BLOCK = round(BLOCK_SECONDS / 0.01)
 WINDOW_SECONDS = 0.032
 TOP_HZ = 7800.0
 FIRST_BIN = 2  # A Hann window leaks a DC offset into bins 0 and 1 only.
 LOW_BINS = 15
 """Up to 500 Hz, where any real sound, even a diffuse one, is much the same at both ears."""
 LEFT, RIGHT, REAL, IMAGINARY = range(4)
-
-
-def block_length(sample_rate: int) -> int:
-    """Samples in the block that yields one estimate."""
-    return round(sample_rate * BLOCK_SECONDS)
 
 
 def window_length(sample_rate: int) -> int:

@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from binaural_localization.audio.timebase import block_decay
 from binaural_localization.cues.foreground import Foreground
 from binaural_localization.cues.interface import Cues
 from binaural_localization.cues.spectra import IMAGINARY, LEFT, REAL, RIGHT, bin_frequencies
@@ -14,7 +15,7 @@ TILT = -0.15
 """Low bins count for slightly more: a voice's harmonics are steadier than its hiss."""
 CLEAR_STRENGTH = 25.0
 REFERENCE_HZ = 800.0
-REFERENCE_MEMORY = 0.9
+REFERENCE_MEMORY = block_decay(0.38)
 
 
 @dataclass(frozen=True)

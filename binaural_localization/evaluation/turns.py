@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from binaural_localization import angles
-from binaural_localization.cues.spectra import BLOCK_SECONDS
+from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.localization.estimate import Estimate, Status
 
 STEP = BLOCK_SECONDS

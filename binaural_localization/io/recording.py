@@ -7,9 +7,9 @@ from pathlib import Path
 from binaural_localization.audio.channels import pick_ears
 from binaural_localization.audio.file import AudioFile
 from binaural_localization.audio.recording import Event, Kind, ReadOptions, Recording
+from binaural_localization.audio.timebase import block_length
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.bags.files import is_bag
-from binaural_localization.cues.spectra import block_length
 from binaural_localization.errors import BinauralError
 
 _BLOCK_SAMPLES = 2**17

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from binaural_localization.audio.timebase import block_decay, blocks_in
 from binaural_localization.cues.foreground import Foreground
 from binaural_localization.cues.spectra import REAL, bin_frequencies
 
@@ -13,11 +14,11 @@ DEFAULT_THRESHOLD = 3.0
 """The least `Sound.clarity` of a source."""
 LAGS = np.arange(-32, 32) * 47e-6
 """Seconds, out to those of the widest pair of microphones."""
-MEMORY = 0.7
+MEMORY = block_decay(0.112)
 LEAST_VARIANCE = 0.3
 LEAST_SUPPORT = 1.2
-LEARNING_BLOCKS = 12
-RESTLESS_BLOCKS = 60
+LEARNING_BLOCKS = blocks_in(0.48)
+RESTLESS_BLOCKS = blocks_in(2.4)
 RESTLESS_EXCESS = 0.4
 """Steady noise falls well below this every so often, and babble does not."""
 PROMINENCE = 140.0
@@ -26,8 +27,8 @@ UNMISTAKABLE = 4.7
 """Times the threshold: a clarity that babble does not reach."""
 UNMISTAKABLE_AT_FIRST = 3.3
 """A stream that opens mid-speech has taken that speech for its background."""
-OPENING_BLOCKS = 35
-HOLD_BLOCKS = 10
+OPENING_BLOCKS = blocks_in(1.4)
+HOLD_BLOCKS = blocks_in(0.4)
 
 
 class Sound(NamedTuple):
@@ -53,7 +54,7 @@ class Activity:
         self._correlation = np.zeros(len(LAGS), np.float32)
         self._fade = 1.0
         self._variance = 0.0
-        self._recent: deque[float] = deque(maxlen=3)
+        self._recent: deque[float] = deque(maxlen=blocks_in(0.12))
         self._restlessness: deque[float] = deque(maxlen=RESTLESS_BLOCKS)
         self._listened = 0
         self._hits = 0

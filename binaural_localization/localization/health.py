@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from binaural_localization.audio.timebase import block_decay, blocks_in
 from binaural_localization.cues.foreground import Foreground
 from binaural_localization.cues.spectra import LEFT, LOW_BINS, REAL, RIGHT, bin_frequencies
 from binaural_localization.localization.activity import Sound
@@ -11,20 +12,21 @@ from binaural_localization.localization.estimate import Status
 from binaural_localization.localization.screening import is_copy
 
 LOW_GROUPS = 5
-MEMORY = 0.88
+MEMORY = block_decay(0.31)
 LEAST_COHERENCE = 0.24
 CHANCE_SCORE = 8.0
 """The clarity that unrelated channels stay below."""
 CERTAIN_SCORE = 11.0
 LOUD_ENERGY = 0.3
 UNCLEAR_SCORE = 5.5
-UNRELATED_BLOCKS = 4
-PATIENCE_BLOCKS = 14
-WARY_BLOCKS = 250
+UNRELATED_BLOCKS = blocks_in(0.16)
+UNRELATED_MEMORY = block_decay(4.0)
+PATIENCE_BLOCKS = blocks_in(0.56)
+WARY_BLOCKS = blocks_in(10.0)
 DEAD_RATIO = 10**3.5
 """No head shadows an ear by 35 dB at low frequencies. What is left is crosstalk."""
 LIKE_A_COPY = 1 - 1e-3
-STEADY_BLOCKS = 5
+STEADY_BLOCKS = blocks_in(0.2)
 
 
 Levels = list[list[float]]
@@ -111,7 +113,7 @@ class Health:
             self._unrelated, self._latched = 0, None
             return
         if not doubtful:
-            self._unrelated *= 0.99
+            self._unrelated *= UNRELATED_MEMORY
             return
         self._unrelated += 1
         if self._unrelated < UNRELATED_BLOCKS:

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from binaural_localization import angles
+from binaural_localization.audio.timebase import HIGHEST_RATE, LOWEST_RATE, block_length, blocks_in
 from binaural_localization.cues.foreground import Foreground, ForegroundStream, Use
-from binaural_localization.cues.spectra import LEFT, RIGHT, block_length
+from binaural_localization.cues.spectra import LEFT, RIGHT
 from binaural_localization.errors import BinauralError
 from binaural_localization.localization.activity import DEFAULT_THRESHOLD, Activity
 from binaural_localization.localization.blocks import Blocks, checked
@@ -20,15 +21,13 @@ from binaural_localization.model.model import Model
 from binaural_localization.tracking.belief import Belief, Block
 from binaural_localization.tracking.movement import Motion
 
-LOWEST_RATE = 8_000
-HIGHEST_RATE = 96_000
-BATCH_BLOCKS = 25  # Enough to spread numpy's overhead, few enough to stay in the cache.
-DROPOUT_BLOCKS = 5
+BATCH_BLOCKS = blocks_in(1.0)  # Enough to spread numpy's overhead, few enough to stay in the cache.
+DROPOUT_BLOCKS = blocks_in(0.2)
 """Digital silence shorter than this is lost audio, and says nothing about the background."""
 LOUD_POWER = 0.004
 """About -20 dBFS. Anything quieter is not worth searching for clipping."""
 BABBLE_DOUBT = 0.6
-FORGOTTEN_BLOCKS = 300
+FORGOTTEN_BLOCKS = blocks_in(12.0)
 YawAt = Callable[[int], float | None]
 """From a count of frames into a chunk to the head's yaw there."""
 Score = tuple[NDArray[np.float32] | None, float, float]

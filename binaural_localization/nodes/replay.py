@@ -18,8 +18,8 @@ from binaural_localization.audio.encoding import default_audio_type, encode_audi
 from binaural_localization.audio.messages import INFO_TYPE, NEEDS_INFO
 from binaural_localization.audio.recording import Event, Kind, ReadOptions
 from binaural_localization.audio.ros_messages import build_header, message_class
+from binaural_localization.audio.timebase import block_length
 from binaural_localization.audio.timeline import AudioChunk, stamp_of
-from binaural_localization.cues.spectra import block_length
 from binaural_localization.io.recording import open_recording
 from binaural_localization.nodes.plumbing.qos import LATCHED
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from binaural_localization.audio.timebase import RATE_LIMITS
 from binaural_localization.catalog import GEOMETRIES
 from binaural_localization.errors import BinauralError
 from binaural_localization.settings import setting
@@ -97,7 +98,7 @@ class BurstFields(Section):
 @dataclass(frozen=True)
 class SceneFields(Section):
     duration_s: float | None = _seconds("Unset: 1 s past the last sound.", None, least=0.1)
-    sample_rate: int = setting("Of the audio.", 16_000, unit="Hz", limits=(8_000, 96_000))
+    sample_rate: int = setting("Of the audio.", 16_000, unit="Hz", limits=RATE_LIMITS)
     seed: int = setting("For the room, the noises and the clicks.", 0, limits=(0, 2**32))
     head: str | HeadFields = setting("A name, a file or a shape.", "kemar")
     neck: NeckFields = setting("The simulated joint.", NeckFields())

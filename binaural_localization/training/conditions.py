@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import Audio, convolve, diffuse_noise, reverberant_tail
 from binaural_localization.acoustics.synthetic import speech_like
+from binaural_localization.audio.timebase import block_length, blocks_in
 from binaural_localization.cues.foreground import ForegroundStream, Use
 from binaural_localization.cues.interface import Cues, CueSet
-from binaural_localization.cues.spectra import block_length
 from binaural_localization.model.mixtures import Mixtures
 from binaural_localization.training.fitting import fit_nested
 
 SAMPLE_RATE = 16_000
 COUNT = 16
-LEAD_BLOCKS = 10
-SPEECH_BLOCKS = 24
+LEAD_BLOCKS = blocks_in(0.4)
+SPEECH_BLOCKS = blocks_in(0.96)
 SNR_DB = (0.0, 30.0)
 RANKING_SNR_DB = (-12.0, 6.0)
 """In easier conditions nearly any bands will do, and those that survive noise look useless."""

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from binaural_localization import angles
 from binaural_localization.acoustics.responses import HeadResponses
+from binaural_localization.audio.timebase import LOWEST_RATE
 from binaural_localization.errors import BinauralError
 from binaural_localization.training.conditions import SAMPLE_RATE
 from binaural_localization.training.mirroring import onset
@@ -15,7 +16,6 @@ from binaural_localization.training.mirroring import onset
 LONGEST_SECONDS = 0.04
 """Longer responses are taken to include a room, and are cut down to their direct sound."""
 BEFORE_SECONDS, AFTER_SECONDS = 0.003, 0.009
-LOWEST_RATE = 8_000
 
 
 def check_responses(responses: HeadResponses) -> None:

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import Audio, convolve
 from binaural_localization.acoustics.synthetic import coloured_noise, speech_like
+from binaural_localization.audio.timebase import block_length, blocks_in
 from binaural_localization.cues.cepstrum import CepstrumCues
 from binaural_localization.cues.gammatone import ILD, ITD, GammatoneCues
 from binaural_localization.cues.interface import Cues, CueSet
-from binaural_localization.cues.spectra import block_length
 from binaural_localization.model.mixtures import Mixtures
 from binaural_localization.training import conditions
 from binaural_localization.training.fitting import fit_by_criteria
@@ -33,7 +33,7 @@ RANKING_NOISE_DB = (20.0, 20.0)
 _RATE = conditions.SAMPLE_RATE
 _ANY_RATE_HZ = 3000.0
 """A model keeps a band below this, so that it hears streams of 8 kHz too."""
-_TRIAL_BLOCKS = 6
+_TRIAL_BLOCKS = blocks_in(0.24)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class CleanRecipe:
 
     def hear(self, impulse: Audio, turn: int) -> Cues:
         """One direction's trials for ranking, of a second each."""
-        return in_trials(self._cues(self.ranking, impulse, RANKING_NOISE_DB), 25)
+        return in_trials(self._cues(self.ranking, impulse, RANKING_NOISE_DB), blocks_in(1.0))
 
     def rank(self, trials: Trials) -> Ranking:
         ranking = rank_by_error(trials)

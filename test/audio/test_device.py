@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from binaural_localization.audio.clock import CaptureClock
 from binaural_localization.audio.device_choice import DeviceChoice, InputDevice
-from binaural_localization.audio.device_clock import CaptureClock
 from binaural_localization.errors import BinauralError
 
 

@@ -12,6 +12,7 @@ from binaural_localization.audio import messages
 from binaural_localization.audio.messages import AudioDecoder, UnknownFormatError
 from binaural_localization.audio.pcm import pcm_format
 from binaural_localization.audio.ros_messages import message_class
+from binaural_localization.audio.timebase import RATE_LIMITS
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.errors import BinauralError
 from binaural_localization.nodes.plumbing.audio_topics import info_topic
@@ -35,7 +36,7 @@ class AudioInputSettings:
         limits=(0, 63),
     )
     sample_rate: int | None = setting(
-        "Only for a stream that does not state its rate.", None, unit="Hz", limits=(8000, 96_000)
+        "Only for a stream that does not state its rate.", None, unit="Hz", limits=RATE_LIMITS
     )
     channel_count: int | None = setting(
         "Only for a stream that does not state how many channels it has.", None, limits=(2, 64)

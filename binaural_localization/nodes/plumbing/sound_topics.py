@@ -13,7 +13,7 @@ from std_msgs.msg import Bool, Float32, Float32MultiArray, MultiArrayDimension
 from visualization_msgs.msg import MarkerArray
 
 from binaural_localization import angles
-from binaural_localization.cues.spectra import BLOCK_SECONDS
+from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.nodes.plumbing.markers import (
     TALKER_DISTANCE,
