@@ -38,12 +38,12 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-sklearn</exec_depend>
   <exec_depend>python3-soundfile</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
-  <test_depend>python3-sklearn</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

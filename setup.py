@@ -73,6 +73,7 @@ setup(
         "PyYAML>=5.4",
         "rich>=11.2",
         "rosbags>=0.11.9",
+        "scikit-learn>=0.23",
         "scipy>=1.8",
         "sounddevice>=0.4.6",
         "soundfile>=0.10",
@@ -80,7 +81,7 @@ setup(
     extras_require={
         "ros": ROS_WHEELS,
         "ros-build": ROS_BUILD_WHEELS,
-        "test": ["hypothesis", "pytest", "pytest-xdist", "scikit-learn"],
+        "test": ["hypothesis", "pytest", "pytest-xdist"],
     },
     entry_points={
         "console_scripts": [

@@ -1,5 +1,6 @@
-"""Expectation maximization for many small mixtures at once, with weights and phases."""
+"""Fitting mixtures: scikit-learn for the papers' cues, and our own EM for weighted phases."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,52 +29,52 @@ def fit_nested(
     spread = np.array([0.25, 2.0])[:, None]
     mixtures = Mixtures(whole.weights, whole.means, whole.variances * spread, circular)
     for _round in range(iterations):
-        shares, _ = _expect(mixtures, expanded, trust)
-        mixtures = _maximize(expanded, shares, circular, least_variances)
+        mixtures = _maximize(
+            expanded, _expect(mixtures, expanded, trust), circular, least_variances
+        )
     return mixtures
 
 
 def fit_by_criteria(
-    values: Floats,
-    weights: Floats,
-    least_variances: Floats,
-    most_components: int,
-    rng: np.random.Generator,
+    values: Floats, least_variances: Floats, most_components: int, seed: int
 ) -> Mixtures:
-    """For one azimuth, each band's mixture of the size that AIC or BIC chooses, whichever is lower.
+    """The mixture of (observations, dimensions) whose size AIC or BIC chooses, whichever is lower.
 
-    Shapes are those of `fit_nested`; `weights` count observations. Each size starts at random, and
-    a band's search ends once three sizes in a row have not changed its choice.
+    The search ends once three sizes in a row have not changed the choice.
     """
-    bands, dimensions = values.shape[1:]
-    circular = (False,) * dimensions
-    expanded = np.ascontiguousarray(terms(values, circular).transpose(1, 2, 0))
-    trust = weights.T[:, None].astype(values.dtype) + np.float32(1e-9)
-    criteria = np.full((2, most_components, bands), np.inf)
-    fits: list[dict[int, Mixtures]] = []
-    searching = np.arange(bands)
-    for size in range(1, most_components + 1):
-        data, counted = expanded[searching], trust[searching]
-        mixtures = _random_start(data, counted, size, least_variances, rng)
-        for _round in range(_ITERATIONS if size > 1 else 1):
-            shares, _ = _expect(mixtures, data, counted)
-            mixtures = _maximize(data, shares, circular, least_variances)
-        log_likelihood = np.sum(_expect(mixtures, data, counted)[1] * counted, axis=(1, 2))
-        criteria[:, size - 1, searching] = information_criteria(
-            log_likelihood, size * (2 * dimensions + 1) - 1, counted.sum(axis=(1, 2))
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.mixture import GaussianMixture
+
+    # scikit-learn adds one floor to every dimension's variance, so each is scaled to a floor of 1.
+    scale = np.sqrt(least_variances)
+    scaled = values.astype(float) / scale
+    rng = np.random.default_rng(seed)
+    fits, criteria = [], []
+    for size in range(1, min(most_components, len(values)) + 1):
+        # From as wide as the data down to narrow: cues have a sharp core and far outliers.
+        variances = scaled.var(axis=0) * np.geomspace(1, 0.03, size)[:, None] + 1
+        mixture = GaussianMixture(
+            size,
+            covariance_type="diag",
+            reg_covar=1,
+            max_iter=_ITERATIONS,
+            init_params="random",
+            weights_init=np.full(size, 1 / size),
+            means_init=rng.choice(scaled, size, replace=False),
+            precisions_init=1 / variances,
+            random_state=0,
         )
-        fits.append({band: mixtures.take([row], 0) for row, band in enumerate(searching.tolist())})
-        chosen = criteria.argmin(axis=1).min(axis=0)
-        searching = np.flatnonzero(chosen + _PATIENCE >= size)
-        if not len(searching):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            fits.append(mixture.fit(scaled))
+        criteria.append((mixture.aic(scaled), mixture.bic(scaled)))
+        chosen = int(np.argmin(criteria, axis=0).min())
+        if size > chosen + _PATIENCE:
             break
-    return joined([fits[index][band] for band, index in enumerate(chosen)], axis=0)
-
-
-def information_criteria(log_likelihood: Floats, parameters: int, count: Floats) -> Floats:
-    """AIC and BIC, stacked. Lower is better."""
-    penalties = np.stack([np.full(len(count), 2.0), np.log(np.maximum(count, 1))])
-    return np.asarray(parameters * penalties - 2 * log_likelihood)
+    best = fits[chosen]
+    parts = best.weights_, best.means_ * scale, best.covariances_ * least_variances
+    weights, means, variances = (part[None, None] for part in parts)
+    return Mixtures(weights, means, variances, (False,) * len(scale))
 
 
 def joined(parts: Sequence[Mixtures], axis: int) -> Mixtures:
@@ -95,28 +96,13 @@ def joined(parts: Sequence[Mixtures], axis: int) -> Mixtures:
     )
 
 
-def _random_start(
-    expanded: Floats, trust: Floats, size: int, least_variances: Floats, rng: np.random.Generator
-) -> Mixtures:
-    """Components centred on random observations, from as wide as the data down to narrow."""
-    dimensions = expanded.shape[1] // 2
-    whole = _maximize(expanded, np.repeat(trust, size, 1), (False,) * dimensions, least_variances)
-    picks = np.argsort(-trust * rng.random(trust.shape), axis=2)[..., :size]
-    means = np.take_along_axis(expanded[:, :dimensions], picks, axis=2).transpose(0, 2, 1)
-    variances = whole.variances * np.geomspace(1, 0.03, size)[:, None] + least_variances
-    return Mixtures(whole.weights, means[:, None], variances, whole.circular)
-
-
-def _expect(mixtures: Mixtures, expanded: Floats, trust: Floats) -> tuple[Floats, Floats]:
-    """Each component's share of each observation's trust, and each observation's log density."""
+def _expect(mixtures: Mixtures, expanded: Floats, trust: Floats) -> Floats:
+    """Each component's share of each observation's trust."""
     coefficients = mixtures.coefficients[..., 0].transpose(0, 2, 1).astype(expanded.dtype)
     shares = coefficients @ expanded
-    largest = shares.max(axis=1, keepdims=True)
-    shares -= largest
+    shares -= shares.max(axis=1, keepdims=True)
     np.exp(np.maximum(shares, LEAST_EXPONENT / 2, out=shares), out=shares)
-    total = shares.sum(axis=1, keepdims=True)
-    shares *= trust / total
-    return shares, largest + np.log(total)
+    return np.asarray(shares * (trust / shares.sum(axis=1, keepdims=True)))
 
 
 def _maximize(

@@ -18,7 +18,7 @@ from binaural_localization.cues.gammatone import ILD, ITD, GammatoneCues
 from binaural_localization.cues.interface import Cues, CueSet
 from binaural_localization.model.mixtures import Mixtures
 from binaural_localization.training import conditions
-from binaural_localization.training.fitting import fit_by_criteria
+from binaural_localization.training.fitting import fit_by_criteria, joined
 from binaural_localization.training.mirroring import interaural_differences
 from binaural_localization.training.selection import Ranking, Trials, rank_by_error, rank_greedily
 
@@ -128,7 +128,10 @@ def fit_frames(cues: CueSet, heard: Cues, seed: int) -> Mixtures:
     floors = [LEAST_VARIANCES.get(name, LEAST_CEPSTRUM_VARIANCE) for name in cues.dimensions]
     most = 1 if isinstance(cues, CepstrumCues) else MOST_COMPONENTS
     values, weights = np.concatenate(heard.values), np.concatenate(heard.weights)
-    return fit_by_criteria(values, weights, np.array(floors), most, np.random.default_rng(seed))
+    # A band in which next to nothing was measured still needs a mixture.
+    usable = (weights > 0) | (weights.sum(axis=0) < 2)
+    bands = [values[rows, band] for band, rows in enumerate(usable.T)]
+    return joined([fit_by_criteria(each, np.array(floors), most, seed) for each in bands], axis=0)
 
 
 def without_pauses(recording: Audio, sample_rate: int) -> Audio:

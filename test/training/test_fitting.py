@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
-from sklearn.mixture import GaussianMixture
 
-from binaural_localization.model.mixtures import Scorer
-from binaural_localization.training.fitting import fit_by_criteria, information_criteria
-
-FLOOR = np.array([1e-6, 1e-6])
+from binaural_localization.cues.gammatone import GammatoneCues
+from binaural_localization.cues.interface import Cues
+from binaural_localization.training.fitting import fit_nested
+from binaural_localization.training.recipes import fit_frames
 
 
 def clusters(rng, count):
@@ -13,20 +12,34 @@ def clusters(rng, count):
     return (centres + rng.normal(0, (0.03, 1), (900, 2))).astype(np.float32)
 
 
-def test_each_band_gets_its_true_size_and_scikit_learns_likelihood():
+def fitted(values, weights):
+    return fit_frames(GammatoneCues(), Cues(values[None], weights[None]), 0)
+
+
+def test_each_band_gets_its_true_size_and_spread():
     rng = np.random.default_rng(0)
     values = np.stack([clusters(rng, count) for count in (3, 1, 2)], axis=1)
-    mixtures = fit_by_criteria(values, np.ones((900, 3)), FLOOR, 20, rng)
+    mixtures = fitted(values, np.ones((900, 3)))
     assert np.count_nonzero(mixtures.weights, axis=2).ravel().tolist() == [3, 1, 2]
-    reference = GaussianMixture(3, covariance_type="diag", random_state=0).fit(values[:, 0])
-    total = Scorer(mixtures, -100).log_likelihoods(values)[0].sum(axis=0)
-    assert information_criteria(total, 14, np.array([900])).ravel() == pytest.approx(
-        [reference.aic(values[:, 0]), reference.bic(values[:, 0])], abs=1
-    )
+    assert np.sqrt(mixtures.variances[0, 0]) == pytest.approx(np.tile([0.03, 1], (3, 1)), rel=0.15)
 
 
 def test_observations_without_weight_do_not_count():
-    rng = np.random.default_rng(0)
-    values = clusters(rng, 2)[:, None]
-    mixtures = fit_by_criteria(values, 1.0 * (values[..., 0] > 0.3), FLOOR, 20, rng)
+    values = clusters(np.random.default_rng(0), 2)[:, None]
+    mixtures = fitted(values, 1.0 * (values[..., 0] > 0.3))
     assert mixtures.means.ravel() == pytest.approx([0.6, 4], abs=0.15)
+
+
+@pytest.mark.parametrize("weight", [0, 1])
+def test_a_cue_that_never_varies_gets_its_own_floor(weight):
+    mixtures = fitted(np.ones((50, 1, 2)), np.full((50, 1), weight))
+    assert mixtures.variances.ravel() == pytest.approx([1e-6, 1e-2], rel=1e-3)
+
+
+def test_weighted_phases_are_fitted_across_the_wrap():
+    rng = np.random.default_rng(0)
+    phases = np.concatenate([rng.vonmises(3.1, 25, 2000), rng.vonmises(1, 25, 2000)])
+    weights = np.repeat([1.0, 0.0], 2000)[:, None]
+    mixtures = fit_nested(phases[:, None, None], weights, (True,), np.array([1e-4]))
+    assert np.cos(mixtures.means - 3.1).min() > 0.99
+    assert np.vdot(mixtures.weights, mixtures.variances) == pytest.approx(1 / 25, rel=0.15)
