@@ -6,8 +6,6 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rclpy.node import Node
-
 from binaural_localization.audio.device import CapturedChunk, CaptureSettings, Microphone
 from binaural_localization.audio.encoding import encode_audio, encode_info, installed_audio_type
 from binaural_localization.audio.messages import INFO_TYPE, NEEDS_INFO
@@ -16,7 +14,7 @@ from binaural_localization.errors import BinauralError
 from binaural_localization.nodes.plumbing.audio_topics import info_topic
 from binaural_localization.nodes.plumbing.clock import ros_time_at
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
-from binaural_localization.nodes.plumbing.parameters import Parameters
+from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
 from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.settings import setting
 
@@ -40,7 +38,7 @@ class AudioCaptureParameters:
     )
 
 
-class AudioCaptureNode(Node):
+class AudioCaptureNode(ConfigurableNode):
     """Reads and publishes in a thread of its own, so that the executor need not wake for audio."""
 
     # rclpy also destroys a node whose constructor has failed.

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rclpy.node import Node
 from std_msgs.msg import Bool, String
 
 from binaural_localization.audio.timeline import AudioChunk
@@ -26,7 +25,7 @@ from binaural_localization.model.model import Model
 from binaural_localization.nodes.plumbing.audio_input import AudioInput, AudioInputSettings
 from binaural_localization.nodes.plumbing.diagnostics import OK, WARN, Diagnostics, Report
 from binaural_localization.nodes.plumbing.neck import Neck
-from binaural_localization.nodes.plumbing.parameters import Parameters
+from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
 from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.settings import setting
 
@@ -56,7 +55,7 @@ class CalibratorParameters:
     audio_latency_s: float = setting("As for the localizer.", 0.0, unit="s", limits=(-1, 2))
 
 
-class CalibratorNode(Node):
+class CalibratorNode(ConfigurableNode):
     """Exits when the model is written, or with the reason why none was."""
 
     def __init__(self, **options: Any) -> None:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseArray
-from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
@@ -21,7 +20,7 @@ from binaural_localization.nodes.plumbing.audio_topics import info_topic
 from binaural_localization.nodes.plumbing.diagnostics import OK, Diagnostics, Report
 from binaural_localization.nodes.plumbing.markers import bearing_pose, marker
 from binaural_localization.nodes.plumbing.neck_messages import read_trajectory
-from binaural_localization.nodes.plumbing.parameters import Parameters
+from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
 from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.settings import setting
 from binaural_localization.simulation.robot import (
@@ -47,7 +46,7 @@ class HeadSimulatorParameters:
     message_type: str = setting("The audio's message type. Empty: the best installed.", "")
 
 
-class HeadSimulatorNode(Node):
+class HeadSimulatorNode(ConfigurableNode):
     """The scene starts over when something first subscribes to the audio."""
 
     def __init__(self, **options: Any) -> None:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Point, PointStamped
-from rclpy.node import Node
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Bool, Float32
 from std_srvs.srv import SetBool
@@ -16,7 +15,7 @@ from binaural_localization.behaviour.settings import NeckSettings, TurningSettin
 from binaural_localization.behaviour.turner import HeadTurner, State
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
 from binaural_localization.nodes.plumbing.neck import Neck
-from binaural_localization.nodes.plumbing.parameters import Parameters
+from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
 from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.settings import setting
 
@@ -46,7 +45,7 @@ class HeadTurnerParameters:
     )
 
 
-class HeadTurnerNode(Node):
+class HeadTurnerNode(ConfigurableNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("head_turner", **options)
         self.parameters = Parameters(self, HeadTurnerParameters, self._on_change)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from rclpy.node import Node
 from std_msgs.msg import Bool
 
 from binaural_localization.audio.timeline import AudioChunk
@@ -18,7 +17,7 @@ from binaural_localization.nodes.plumbing.audio_input import (
     AudioInputSettings,
 )
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
-from binaural_localization.nodes.plumbing.parameters import Parameters
+from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
 from binaural_localization.nodes.plumbing.sound_topics import SoundTopics
 from binaural_localization.nodes.plumbing.yaw_input import YawInput
 from binaural_localization.settings import setting
@@ -47,7 +46,7 @@ class LocalizerParameters:
     audio: AudioInputSettings
 
 
-class LocalizerNode(Node):
+class LocalizerNode(ConfigurableNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("localizer", **options)
         self.parameters = Parameters(self, LocalizerParameters, self._reconfigure)

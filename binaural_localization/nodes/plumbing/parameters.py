@@ -17,6 +17,26 @@ from binaural_localization.errors import BinauralError
 from binaural_localization.settings import Declaration, Settings, build, declarations
 
 
+class ConfigurableNode(Node):
+    """A node that keeps in `given` the parameters that it was started with, declared or not."""
+
+    def __init__(self, name: str, **options: Any) -> None:
+        self.given: dict[str, Any] = {}
+        self._constructed = False
+        super().__init__(name, automatically_declare_parameters_from_overrides=True, **options)
+        self._constructed = True
+
+    def declare_parameters(
+        self, namespace: str, parameters: Any, ignore_override: bool = False
+    ) -> Any:
+        # rclpy shows what was given only by declaring it all. Letting it do so would fix each
+        # type as YAML guessed it, and fail on an empty list, which has none.
+        if ignore_override and not self._constructed:
+            self.given = {name: value for name, value, _ in parameters}
+            return []
+        return super().declare_parameters(namespace, parameters, ignore_override)
+
+
 class Parameters(Generic[Settings]):
     """Declares the settings on a node, and keeps `current` equal to what the node was last told.
 
@@ -26,14 +46,13 @@ class Parameters(Generic[Settings]):
 
     def __init__(
         self,
-        node: Node,
+        node: ConfigurableNode,
         settings_type: type[Settings],
         on_change: Callable[[Settings], None] | None = None,
     ) -> None:
         self._on_change = on_change
         declared = {one.name: one for one in declarations(settings_type)}
-        # rclpy has no public view of the values given before they are declared.
-        given = {name: parameter.value for name, parameter in node._parameter_overrides.items()}
+        given = node.given
         # A file's wildcard section holds other nodes' parameters too: only near misses count.
         for name in given.keys() - declared.keys():
             for meant in get_close_matches(name, declared.keys() - given.keys(), n=1, cutoff=0.85):

@@ -1,10 +1,9 @@
 from dataclasses import dataclass
 
 import pytest
-from rclpy.node import Node
 
 from binaural_localization.errors import BinauralError
-from binaural_localization.nodes.plumbing.parameters import Parameters, overrides
+from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters, overrides
 from binaural_localization.settings import setting
 
 
@@ -28,7 +27,7 @@ class Example:
     kind: str = setting("Which kind.", "a", choices=("a", "b"))
 
 
-class ExampleNode(Node):
+class ExampleNode(ConfigurableNode):
     def __init__(self, **options):
         super().__init__("example", **options)
         self.changes = []
