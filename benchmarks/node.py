@@ -7,6 +7,8 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -24,7 +26,7 @@ from binaural_localization.audio.encoding import encode_audio
 from binaural_localization.audio.messages import FLOAT32_ARRAY
 from binaural_localization.audio.ros_messages import build_header
 from binaural_localization.cli.console import print_table
-from binaural_localization.nodes.plumbing.polling import polled_subscription
+from binaural_localization.nodes.plumbing.polling import polled_subscription, take_stamped
 from testbed.graph import isolated_graph
 
 CHUNK = 0.04
@@ -41,17 +43,18 @@ TYPES = {
 
 @dataclass(frozen=True)
 class Use:
-    """Who listens, and whether the neck reports, at 50 Hz."""
+    """Who listens, and how often the neck reports."""
 
     name: str
     topics: tuple[str, ...]
-    neck: bool = False
+    joint_states_hz: int = 0
 
 
 USES = (
     Use("azimuth", ("sound/azimuth",)),
     Use("every topic", tuple(TYPES)),
-    Use("turning a neck", ("sound/posterior_stamped",), neck=True),
+    Use("turning a neck", ("sound/posterior_stamped",), 50),
+    Use("a neck at 1 kHz", ("sound/posterior_stamped",), 1000),
 )
 
 
@@ -92,7 +95,8 @@ def measure(start, use, audio, rate):
                 cpu_before = process.cpu_seconds
             stamp = began + index * CHUNK
             message = encode_audio(FLOAT32_ARRAY, samples, rate, stamp, stamp_arrays=True)
-            for moment in (stamp + CHUNK / 4, stamp + 3 * CHUNK / 4) if use.neck else ():
+            for state in range(round(CHUNK * use.joint_states_hz)):
+                moment = stamp + (state + 0.5) / use.joint_states_hz
                 _sleep_until(moment)
                 header, yaw = build_header(moment, ""), 0.3 * math.sin(moment - began)
                 joints.publish(JointState(header=header, name=["neck_yaw"], position=[yaw]))
@@ -104,10 +108,10 @@ def measure(start, use, audio, rate):
 
         answers, latencies = [[] for _ in sent], {}
         for topic, subscription in heard.items():
-            while taken := subscription.handle.take_message(types[topic], False):
-                moment = taken[1]["source_timestamp"]
+            taken = chain.from_iterable(iter(partial(take_stamped, subscription), []))
+            for answer, moment in taken:
                 index = max(bisect.bisect(sent, moment) - 1, 0)
-                answers[index].append((topic, taken[0]))
+                answers[index].append((topic, answer))
                 if index >= WARM_UP and topic not in ("/diagnostics", "sound/markers"):
                     latencies[index] = max(latencies.get(index, 0), (moment - sent[index]) / 1e6)
         return Run(1000 * cpu, list(latencies.values()), process.peak_megabytes, answers)
@@ -137,7 +141,7 @@ def compare(use, audio, rate, model):
 
 
 @click.command(help=__doc__)
-@click.option("--seconds", default=15, show_default=True, help="Of audio, for each of 12 runs.")
+@click.option("--seconds", default=15, show_default=True, help="Of audio, for each of 16 runs.")
 @click.option("--model", default="kemar", show_default=True)
 def main(seconds, model):
     rows = []

@@ -7,11 +7,12 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import yaml
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.executors import TimeoutException
 from rclpy.node import Node
 
 from binaural_localization.nodes.executables import node_class
@@ -159,13 +160,21 @@ class Graph:
         deadline = time.monotonic() + timeout
         while not (result := condition()):
             assert time.monotonic() < deadline, f"after {timeout:g} s, {explain()}"
-            self._session.executor.run_next(timeout=0.02)
+            self._session.executor.spin_once(timeout_sec=0.02)
         return result
 
     def settle(self):
         """Run all that is ready. Within one process, a message is ready once it is published."""
-        while self._session.executor.run_next(timeout=0):
-            pass
+        worked = True
+        while worked:
+            worked = False
+            # The executor ends each pass over what is ready with this exception.
+            with suppress(TimeoutException):
+                while True:
+                    task, _, _ = self._session.executor.wait_for_ready_callbacks(timeout_sec=0)
+                    task()
+                    task.result()  # Raises what the callback raised.
+                    worked = True
 
     def spin(self, seconds):
         """Let time pass: for showing that something does not happen."""

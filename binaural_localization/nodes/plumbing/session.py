@@ -8,11 +8,11 @@ from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
 import rclpy
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from binaural_localization.errors import BinauralError
-from binaural_localization.nodes.plumbing.executor import LeanExecutor
 
 AnyNode = TypeVar("AnyNode", bound=Node)
 
@@ -31,7 +31,7 @@ class Session:
             ) from error
         self._cleanup = ExitStack()
         self._cleanup.callback(rclpy.shutdown)
-        self.executor = LeanExecutor()
+        self.executor = SingleThreadedExecutor()
         self._cleanup.callback(self.executor.shutdown)
         self.interrupted = False
 
@@ -51,7 +51,7 @@ class Session:
         """Run callbacks until Ctrl-C, SIGTERM, or `until()` is true after one of them."""
         with self._stopping_on_signals():
             while not self.interrupted and not until():
-                self.executor.run_next()
+                self.executor.spin_once()
 
     @contextmanager
     def _stopping_on_signals(self) -> Iterator[None]:
@@ -59,9 +59,10 @@ class Session:
             self.interrupted = True
 
         def wake_on_signal() -> None:
-            # Python runs a handler only once the executor's wait returns.
+            # Python runs a handler only once the executor's wait returns, and `spin_once`
+            # returns only once it has run something.
             while os.read(reader, 1):
-                self.executor.wake()
+                self.executor.create_task(lambda: None)
 
         reader, writer = os.pipe()
         os.set_blocking(writer, False)
