@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from std_msgs.msg import Bool, String
+from std_msgs.msg import String
 
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.behaviour.settings import NeckSettings
@@ -24,6 +24,7 @@ from binaural_localization.localization.estimate import Status
 from binaural_localization.model.model import Model
 from binaural_localization.nodes.plumbing.audio_input import AudioInput, AudioInputSettings
 from binaural_localization.nodes.plumbing.diagnostics import OK, WARN, Diagnostics, Report
+from binaural_localization.nodes.plumbing.mute import Mute
 from binaural_localization.nodes.plumbing.neck import Neck
 from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
 from binaural_localization.nodes.plumbing.qos import LATCHED
@@ -76,7 +77,7 @@ class CalibratorNode(ConfigurableNode):
         self._neck = Neck(self, given.neck)
         self._moments = Moments(self._neck.head, given.audio_latency_s, self._centre)
         self._audio = AudioInput(self, given.audio, self._on_chunks)
-        self.create_subscription(Bool, "sound/mute", self._on_mute, 10)
+        self._mute = Mute(self, self._on_mute)
         self._prompts = self.create_publisher(String, "~/prompt", LATCHED)
         self._prompt = self.sweep.prompt
         self._sent: float | None = None
@@ -101,8 +102,8 @@ class CalibratorNode(ConfigurableNode):
             for moment in moments:
                 self.sweep.hear(moment)
 
-    def _on_mute(self, message: Any) -> None:
-        self._moments.muted = message.data
+    def _on_mute(self, muted: bool) -> None:
+        self._moments.muted = muted
 
     def _problem(self) -> str:
         """Why the sweep cannot go on now; empty if it can."""
@@ -166,5 +167,5 @@ class CalibratorNode(ConfigurableNode):
         if not self.sweep.finished and (problem := self._problem()):
             return Report(WARN, problem, self._audio.values())
         if self._moments.muted and not self.sweep.finished:
-            return Report(OK, Status.MUTED.advice)
+            return self._mute.problem() or Report(OK, Status.MUTED.advice)
         return Report(OK, self._stage or self._prompt)

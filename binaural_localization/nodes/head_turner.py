@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import Point, PointStamped
 from sensor_msgs.msg import LaserScan
-from std_msgs.msg import Bool, Float32
+from std_msgs.msg import Float32
 from std_srvs.srv import SetBool
 
 from binaural_localization.audio.timeline import stamp_of
 from binaural_localization.behaviour.settings import NeckSettings, TurningSettings
 from binaural_localization.behaviour.turner import HeadTurner, State
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
+from binaural_localization.nodes.plumbing.mute import Mute
 from binaural_localization.nodes.plumbing.neck import Neck
 from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
 from binaural_localization.nodes.plumbing.qos import LATCHED
@@ -63,7 +64,7 @@ class HeadTurnerNode(ConfigurableNode):
         self._posteriors = self.create_subscription(
             LaserScan, "sound/posterior_stamped", self._on_posterior, 10
         )
-        self.create_subscription(Bool, "sound/mute", self._on_mute, 10)
+        self._mute = Mute(self, self._on_mute)
         self.create_subscription(Float32, "sound/miswiring", self._on_miswiring, LATCHED)
         self.create_service(SetBool, "~/enable", self._on_enable)
         self.create_timer(TICK_SECONDS, self._step)
@@ -88,8 +89,8 @@ class HeadTurnerNode(ConfigurableNode):
             point = Point(x=distance * math.cos(azimuth), y=distance * math.sin(azimuth), z=0.0)
             self._look_at.publish(PointStamped(header=scan.header, point=point))
 
-    def _on_mute(self, message: Any) -> None:
-        self.turner.muted = message.data
+    def _on_mute(self, muted: bool) -> None:
+        self.turner.muted = muted
 
     def _on_miswiring(self, message: Any) -> None:
         self.turner.miswiring = message.data if math.isfinite(message.data) else 0.0
@@ -115,4 +116,6 @@ class HeadTurnerNode(ConfigurableNode):
             topic = self._posteriors.topic_name
             if not self.count_publishers(topic):
                 return Report(WARN, f"Nothing publishes {topic}. Start the localizer.", values)
+            if state not in _LEVELS and (long_mute := self._mute.problem()):
+                return Report(WARN, long_mute.message, values)
         return Report(_LEVELS.get(state, OK), state.value, values)

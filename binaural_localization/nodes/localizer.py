@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from std_msgs.msg import Bool
-
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.catalog import load_model
 from binaural_localization.localization.estimate import Status
@@ -17,6 +15,7 @@ from binaural_localization.nodes.plumbing.audio_input import (
     AudioInputSettings,
 )
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
+from binaural_localization.nodes.plumbing.mute import Mute
 from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
 from binaural_localization.nodes.plumbing.sound_topics import SoundTopics
 from binaural_localization.nodes.plumbing.yaw_input import YawInput
@@ -60,15 +59,12 @@ class LocalizerNode(ConfigurableNode):
         self._withheld = False
         self._miswiring = 0.0
         self._next_due = 0.0
-        self.create_subscription(Bool, "sound/mute", self._mute, 10)
+        self._mute = Mute(self, self._stream.set_muted)
         Diagnostics(self, self._report, hardware_id=settings.model)
 
     def _reconfigure(self, settings: LocalizerParameters) -> None:
         self._audio.settings = settings.audio
         self._stream.settings = settings.stream
-
-    def _mute(self, message: Any) -> None:
-        self._stream.set_muted(message.data)
 
     def _hear(self, chunks: Sequence[AudioChunk]) -> None:
         self._yaw.poll()
@@ -92,7 +88,7 @@ class LocalizerNode(ConfigurableNode):
         values = self._audio.values() | {"head": self._stream.yaw_note}
         counts = asdict(self._stream.counts)
         values |= {name.replace("_", " "): round(count, 3) for name, count in counts.items()}
-        return replace(problem or self._hearing(), values=values)
+        return replace(problem or self._mute.problem() or self._hearing(), values=values)
 
     def _hearing(self) -> Report:
         if self._audio.publisher_count > 1 and not self._status.is_fault:
