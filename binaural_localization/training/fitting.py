@@ -8,7 +8,6 @@ import numpy as np
 from binaural_localization.model.mixtures import LEAST_EXPONENT, Floats, Mixtures, terms
 
 _PATIENCE = 3
-_ITERATIONS = 30
 
 
 def fit_nested(
@@ -44,33 +43,24 @@ def fit_by_criteria(
     """
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.mixture import GaussianMixture
+    from threadpoolctl import threadpool_limits
 
     # scikit-learn adds one floor to every dimension's variance, so each is scaled to a floor of 1.
     scale = np.sqrt(least_variances)
     scaled = values.astype(float) / scale
-    rng = np.random.default_rng(seed)
     fits, criteria = [], []
-    for size in range(1, min(most_components, len(values)) + 1):
-        # From as wide as the data down to narrow: cues have a sharp core and far outliers.
-        variances = scaled.var(axis=0) * np.geomspace(1, 0.03, size)[:, None] + 1
-        mixture = GaussianMixture(
-            size,
-            covariance_type="diag",
-            reg_covar=1,
-            max_iter=_ITERATIONS,
-            init_params="random",
-            weights_init=np.full(size, 1 / size),
-            means_init=rng.choice(scaled, size, replace=False),
-            precisions_init=1 / variances,
-            random_state=0,
-        )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
+    # On so few observations, the threads of the k-means start only wait for each other.
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        for size in range(1, min(most_components, len(values)) + 1):
+            mixture = GaussianMixture(
+                size, covariance_type="diag", reg_covar=1, random_state=seed % 2**32
+            )
             fits.append(mixture.fit(scaled))
-        criteria.append((mixture.aic(scaled), mixture.bic(scaled)))
-        chosen = int(np.argmin(criteria, axis=0).min())
-        if size > chosen + _PATIENCE:
-            break
+            criteria.append((mixture.aic(scaled), mixture.bic(scaled)))
+            chosen = int(np.argmin(criteria, axis=0).min())
+            if size > chosen + _PATIENCE:
+                break
     best = fits[chosen]
     parts = best.weights_, best.means_ * scale, best.covariances_ * least_variances
     weights, means, variances = (part[None, None] for part in parts)
