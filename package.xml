@@ -28,18 +28,20 @@
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rosbag2_transport</exec_depend>
 
-  <!-- sounddevice and rosbags have only pip keys, which Ubuntu 24.04 refuses: see docs/install.md. -->
+  <!-- sounddevice, rosbags and mcap come from pip, which rosdep cannot use on Ubuntu 24.04: see docs/install.md. -->
   <exec_depend>portaudio19-dev</exec_depend>
   <exec_depend>python3-cffi</exec_depend>
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-h5py</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
+  <exec_depend>python3-lz4</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-sklearn</exec_depend>
   <exec_depend>python3-soundfile</exec_depend>
+  <!-- python3-sklearn brings threadpoolctl. -->
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>

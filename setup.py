@@ -65,10 +65,13 @@ setup(
     ],
     python_requires=">=3.10",
     install_requires=[
+        "backports.zstd; python_version < '3.14'",
         "click>=8.0",
         "h5py>=3.6",
         "joblib>=0.17",
+        "lz4",
         "matplotlib>=3.5",
+        "mcap>=1.2",
         "numpy>=1.21",
         "PyYAML>=5.4",
         "rich>=11.2",
@@ -77,6 +80,7 @@ setup(
         "scipy>=1.8",
         "sounddevice>=0.4.6",
         "soundfile>=0.10",
+        "threadpoolctl",
     ],
     extras_require={
         "ros": ROS_WHEELS,

@@ -19,13 +19,12 @@ from binaural_localization.bags import salvage
 from binaural_localization.bags.files import bag_files, missing_files
 from binaural_localization.bags.message_types import typestore_for
 from binaural_localization.bags.salvage import Record, Topic, zstd
-from binaural_localization.bags.salvage_sqlite import scan_sqlite
 from binaural_localization.errors import BinauralError
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _FORMATS: dict[bytes, tuple[Any, Callable[[BinaryIO], Iterator[Record]]]] = {
     b"\x89MCAP0\r\n": (rosbag2.Reader, salvage.scan_mcap),
-    b"SQLite f": (rosbag2.Reader, scan_sqlite),
+    b"SQLite f": (rosbag2.Reader, salvage.scan_sqlite),
     b"#ROSBAG ": (rosbag1.Reader, salvage.scan_ros1),
 }
 
@@ -119,6 +118,8 @@ class _File:
             self._reader = stack.enter_context(reader_type(_plainly_named(self._path, stack)))
         except Exception:
             self._reader, self.damaged = None, True
+            if self._scan is salvage.scan_sqlite and self._path == path:
+                self._path = shutil.copyfile(path, _scratch(stack) / path.name)
             self.counts.update(topic for topic, _, _ in self._salvaged())
             return
         for each in self._reader.connections:
@@ -141,7 +142,7 @@ class _File:
             yield from self._scan(file)
 
     def _unpacked(self, path: Path, stack: ExitStack) -> Path:
-        unpacked = Path(stack.enter_context(TemporaryDirectory())) / path.stem
+        unpacked = _scratch(stack) / path.stem
         with zstd.open(path) as source, unpacked.open("wb") as target:
             try:
                 while data := source.read1(2**20):
@@ -151,11 +152,15 @@ class _File:
         return unpacked
 
 
+def _scratch(stack: ExitStack) -> Path:
+    return Path(stack.enter_context(TemporaryDirectory()))
+
+
 def _checkpointed(path: Path, log: Path, stack: ExitStack) -> Path:
     """A copy of a killed recorder's database, with the last messages from its write-ahead log."""
-    folder = stack.enter_context(TemporaryDirectory())
-    shutil.copyfile(log, f"{folder}/bag.db3-wal")
-    copy = shutil.copyfile(path, Path(folder, "bag.db3"))
+    folder = _scratch(stack)
+    shutil.copyfile(log, folder / "bag.db3-wal")
+    copy = shutil.copyfile(path, folder / "bag.db3")
     with suppress(sqlite3.Error), closing(sqlite3.connect(copy)) as database:
         database.execute("PRAGMA journal_mode=DELETE")
     return copy
@@ -165,6 +170,6 @@ def _plainly_named(path: Path, stack: ExitStack) -> Path:
     """`rosbags` puts a database's path into a URI as it is, where ?, # and % mean other things."""
     if not re.search("[?#%]", str(path)):
         return path
-    link = Path(stack.enter_context(TemporaryDirectory())) / f"bag{path.suffix}"
+    link = _scratch(stack) / f"bag{path.suffix}"
     link.symlink_to(path.resolve())
     return link

@@ -97,6 +97,16 @@ def test_a_truncated_bag_yields_its_start_and_says_where_it_ends(tmp_path, stora
     assert_cut_leaves_its_start(file, share)
 
 
+def test_a_database_cut_before_its_inner_pages_is_read_and_left_as_it_is(tmp_path):
+    chunks = np.tile(CHUNKS, (4, 1, 1))
+    (file,) = bag_files(write(tmp_path / "bag", storage="sqlite3", chunks=chunks))
+    file.write_bytes(start := file.read_bytes()[: file.stat().st_size // 4 - 1000])
+    samples, _ = read(file)
+    assert len(samples) > 0.9 * len(SAMPLES)
+    np.testing.assert_array_equal(samples, SAMPLES[: len(samples)])
+    assert file.read_bytes() == start
+
+
 @pytest.mark.parametrize("compression", [None, "BZ2", "LZ4"])
 def test_ros1_bags_whole_and_truncated(tmp_path, compression):
     file = write_ros1(tmp_path / "old.bag", compression)
