@@ -1,14 +1,11 @@
 """Runs models over recordings, in parallel."""
 
-import multiprocessing
 import os
-import signal
-import threading
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ProcessPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+
+from joblib import Parallel, delayed
 
 from binaural_localization.audio.recording import Kind, ReadOptions
 from binaural_localization.bags.files import bag_files
@@ -77,7 +74,11 @@ def run_all(
     sizes = [1 + sum(file.stat().st_size for file in bag_files(case.path)) for _, case in jobs]
     total = sum(sizes)
     if min(workers, len(jobs)) > 1 and total > _WORTH_WORKERS:
-        runs = _run_in_parallel(models, jobs, sizes, options, workers, progress)
+        pool = _Pool(min(workers, len(jobs)), batch_size=1, max_nbytes=None)
+        pool.report = lambda finished: progress(finished / len(jobs))
+        runs = pool(
+            delayed(_run_in)(Path.cwd(), models[name], case, options) for name, case in jobs
+        )
     else:
         runs, finished = [], 0
         for (name, case), size in zip(jobs, sizes, strict=True):
@@ -90,59 +91,13 @@ def run_all(
     return {name: runs[at * len(cases) :][: len(cases)] for at, name in enumerate(models)}
 
 
-def _run_in_parallel(
-    models: Mapping[str, Model],
-    jobs: Sequence[tuple[str, Case]],
-    sizes: Sequence[int],
-    options: RunOptions,
-    workers: int,
-    progress: Callable[[float], None],
-) -> list[Run]:
-    # Not forked: the progress bar's thread may hold a lock.
-    context = multiprocessing.get_context("spawn")
-    shares, stop = context.RawArray("d", len(jobs)), context.RawValue("b")
-    shared = (models, options, shares, stop)
-    with ProcessPoolExecutor(min(workers, len(jobs)), context, _start_worker, shared) as pool:
-        try:
-            # Workers inherit the mask, so Ctrl-C is the parent's alone, which then sets `stop`.
-            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-            try:
-                futures = [pool.submit(_work, number, *job) for number, job in enumerate(jobs)]
-            finally:
-                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-            pending = set(futures)
-            while pending:
-                done, pending = wait(pending, 0.25, FIRST_EXCEPTION)
-                for future in done:
-                    future.result()
-                progress(sum(a * b for a, b in zip(shares, sizes, strict=True)) / sum(sizes))
-            return [future.result() for future in futures]
-        finally:
-            stop.value = True
-            pool.shutdown(cancel_futures=True)
+class _Pool(Parallel):  # type: ignore[misc]
+    report: Callable[[int], None]
+
+    def print_progress(self) -> None:
+        self.report(self.n_completed_tasks)
 
 
-_shared: list[Any] = []
-
-
-def _start_worker(*shared: Any) -> None:
-    _shared[:] = shared
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    """A worker whose parent was killed would wait for another job for ever."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _work(number: int, name: str, case: Case) -> Run:
-    models, options, shares, stop = _shared
-
-    def advance(done: float) -> None:
-        if stop.value:
-            raise InterruptedError
-        shares[number] = done
-
-    return run_case(models[name], case, options, advance)
+def _run_in(folder: Path, model: Model, case: Case, options: RunOptions) -> Run:
+    os.chdir(folder)  # joblib reuses its workers, which stay where they were started.
+    return run_case(model, case, options, lambda done: None)
