@@ -35,7 +35,7 @@ class Section:
 Top = TypeVar("Top", bound=Section)
 
 
-def parse_settings(top: type[Top], content: bytes, path: Path) -> Top:
+def parse_settings(top: type[Top], content: str, path: Path) -> Top:
     """Values are read from their text, so that YAML cannot take `045` for octal."""
     try:
         loader = yaml.BaseLoader(content)
@@ -48,7 +48,7 @@ def parse_settings(top: type[Top], content: bytes, path: Path) -> Top:
             "Write `name: value`, and indent with spaces, not tabs."
         ) from None
     except yaml.YAMLError:
-        raise BinauralError(f"{path} is not YAML text. Save it as UTF-8.") from None
+        raise BinauralError(f"{path} has control characters. Save it as UTF-8.") from None
     except RecursionError:
         raise BinauralError(f"{path} is nested too deeply. Write `name: value` lines.") from None
     if node is None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from binaural_localization.errors import BinauralError
+from binaural_localization.text_file import read_text
 
 MAX_TABLE_BYTES = 32 * 2**20
 _TITLE_ROWS = 50
@@ -29,10 +30,7 @@ class Row:
 
     def text(self, column: str) -> str:
         """The cell, stripped; empty where the row ends before it."""
-        cell = self.cells.get(column, "")
-        if "\ufffd" in cell:
-            raise self.error(f"{column} is not UTF-8 text. Save the file as CSV UTF-8.")
-        return cell
+        return self.cells.get(column, "")
 
     def number(self, column: str) -> float:
         """The cell as a finite number, with a decimal point or a decimal comma."""
@@ -62,13 +60,7 @@ def read_table(path: str | Path, columns: Sequence[str]) -> list[Row]:
     further columns are passed over.
     """
     path = Path(path)
-    with path.open("rb") as file:
-        data = file.read(MAX_TABLE_BYTES + 1)
-    if len(data) > MAX_TABLE_BYTES:
-        raise BinauralError(f"{path} is larger than {MAX_TABLE_BYTES >> 20} MB. Split the table.")
-    text = data.decode("utf-8-sig", errors="replace")
-    if "\0" in text:
-        raise BinauralError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.")
+    text = read_text(path, MAX_TABLE_BYTES)
     for delimiter in ",;\t":
         try:
             rows = _rows(path, text, delimiter, columns)

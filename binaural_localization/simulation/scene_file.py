@@ -25,6 +25,7 @@ from binaural_localization.simulation.scene_fields import (
     SceneFields,
     SoundFields,
 )
+from binaural_localization.text_file import read_text
 
 MAX_FILE_BYTES = 256 * 1024
 MAX_AT_ONCE = 16
@@ -72,21 +73,14 @@ def read_scene(name: str | Path, seed: int | None = None) -> Scene:
     )
 
 
-def _content(path: Path) -> bytes:
+def _content(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
+        return read_text(path, MAX_FILE_BYTES)
     except OSError as error:
         raise BinauralError(
             f"Cannot read the scene {path}: {error.strerror}. "
             f"Give a YAML file or one of {', '.join(shipped_scenes())}."
         ) from None
-    if len(content) > MAX_FILE_BYTES:
-        raise BinauralError(
-            f"{path} is larger than a scene may be ({MAX_FILE_BYTES // 1024} KiB). "
-            "Give a YAML file, and split a long scene."
-        )
-    return content
 
 
 def _sounds(top: SceneFields, name: str, recordings: Recordings) -> tuple[Sound, ...]:

@@ -21,7 +21,7 @@ def read(folder, data):
         "sep=;\nFile;Azimuth (deg);Notes\na.wav;-22,500;by the door\n",
         "Session 3\n\nazimuth_deg\tfile\n−22.5°\ta.wav\n",
         '"file", "azimuth_deg",\n# measured with a tape\n"a.wav", "-22,5",\n',
-        "Café\nfile,azimuth_deg\na.wav,-2.25E+01\n".encode("cp1252"),
+        "Café\nfile,azimuth_deg\na.wav,-2.25E+01\n",
     ],
 )
 def test_tables_as_spreadsheets_save_them(tmp_path, data):
@@ -33,7 +33,7 @@ def test_tables_as_spreadsheets_save_them(tmp_path, data):
     [
         ("a.wav,30\n", "no header row"),
         ("file,azimuth_deg\na.wav,30\n".encode("utf-16"), "UTF-8"),
-        ("file,azimuth_deg\né.wav,30\n".encode("cp1252"), "line 2: file is not UTF-8"),
+        ("file,azimuth_deg\né.wav,30\n".encode("cp1252"), "is not UTF-8 text"),
         ("file,azimuth_deg\na.wav,22,5\n", "line 2: there are more cells"),
         ('file,azimuth_deg\na.wav,"1,250"\n', "1250 or 1.250"),
         ("file,azimuth_deg\n\na.wav,\n", "line 3: azimuth_deg is empty"),

@@ -68,12 +68,17 @@ def test_every_field_is_read_in_its_unit(read, tmp_path):
     ("text", "encoding"),
     [
         (TALKER.replace("\n", "\r\n"), "utf-8-sig"),
-        (TALKER, "utf-16"),
         *((TALKER.replace("45", number), "utf-8") for number in ("045", "+45", "4.5e1", '"45"')),
     ],
 )
 def test_a_scene_as_people_save_and_type_it(read, text, encoding):
     assert read(text, encoding).bearings(1) == [pytest.approx(math.pi / 4)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_scene_in_another_encoding_is_refused(read, encoding):
+    with pytest.raises(BinauralError, match="is not UTF-8 text"):
+        read(f"# Café\n{TALKER}", encoding)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +88,7 @@ def test_a_scene_as_people_save_and_type_it(read, text, encoding):
         ("just words", "must hold `name: value`"),
         ("room:\n\trt60_s: 1", "line 2: this is not YAML"),
         ("[" * 5000, "nested too deeply"),
-        ("#" * 300_000, "larger than a scene may be"),
+        ("#" * 300_000, "larger than 256 KiB"),
         ("seed: 1", "has no duration_s"),
         (TALKER + "duraton_s: 4", "line 3: .* Use duration_s"),
         (TALKER + TALKER, "given twice: talkers"),
