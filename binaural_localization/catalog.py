@@ -31,15 +31,21 @@ def load_model(name: str | os.PathLike[str] | None = None) -> Model:
             "No model was named. There is no default: the wrong head gives wrong angles.\n"
             + CHOICES
         )
-    if text.lower() in SHIPPED:
-        return read_model(shipped_path("models", f"{text.lower()}.npz"))
-    shape, _, size = text.lower().partition(":")
-    path = Path(text).expanduser()
-    if path.is_file():
+    if path := model_path(text):
         return read_model(path)
+    shape, _, size = text.lower().partition(":")
     if shape in GEOMETRIES:
         return _geometric(shape, _metres(shape, size))
     raise BinauralError(f"There is no model or model file called {text!r}.\n{CHOICES}")
+
+
+def model_path(name: str | None) -> Path | None:
+    """The file that `load_model` reads for this name, if it names one."""
+    text = (name or "").strip()
+    if text.lower() in SHIPPED:
+        return shipped_path("models", f"{text.lower()}.npz")
+    path = Path(text).expanduser()
+    return path if path.is_file() else None
 
 
 def _metres(shape: str, size: str) -> float:

@@ -60,8 +60,8 @@ class BagWriter:
         self.writer.open()
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        self.writer.close()
+    def __exit__(self, *exception: Any) -> None:
+        self.writer.__exit__(*exception)
 
     def audio(self, samples: NDArray[Any], sample_rate: int, stamp: float) -> None:
         """(frames, channels) samples from `stamp` on, recorded when the last was captured."""

@@ -1,23 +1,22 @@
 """From a verdict to a model file, without ever losing the model that was there."""
 
-import os
-import shutil
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from binaural_localization.calibration.verdict import Verdict
 from binaural_localization.errors import BinauralError
-from binaural_localization.model.file import save_model
+from binaural_localization.model.file import model_bytes
 from binaural_localization.model.model import Model
+from binaural_localization.outputs import Outputs, spare_name
 from binaural_localization.training.trainer import Progress, TrainingOptions, train
 
 
-def check_output(path: Path) -> None:
+def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before anything is recorded, a path that a model should not or cannot go to."""
     if path.is_dir() or (path.exists() and path.suffix.lower() != ".npz"):
         raise BinauralError(f"{path} is not a model. Name an output that ends in .npz.")
-    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-        raise BinauralError(f"Cannot write {path}. Choose a folder that exists and can be written.")
+    Outputs(path, inputs=inputs)
 
 
 def fit(verdict: Verdict, origin: str, progress: Progress | None = None) -> Model:
@@ -30,11 +29,25 @@ def fit(verdict: Verdict, origin: str, progress: Progress | None = None) -> Mode
 
 
 def write(model: Model, path: Path) -> str:
-    """Save the model, and say so. One that is there already is kept beside it."""
-    kept = ""
-    if path.exists():
-        previous = path.with_suffix(".previous.npz")
-        shutil.copy2(path, previous)
-        kept = f" The model that was there is now {previous}."
-    save_model(model, path)
-    return f"Wrote {path}.{kept}"
+    """Save the model, and say so.
+
+    One that is there already becomes NAME.previous.npz, and what had that name gets a number.
+    """
+    said, previous = [f"Wrote {path}."], path.with_suffix(".previous.npz")
+    with Outputs(path) as outputs:
+
+        def keep(content: bytes, name: Path) -> None:
+            with outputs.draft(name, follow_link=False) as draft:
+                draft.write_bytes(content)
+
+        if path.exists():
+            replaced = path.read_bytes()
+            if previous.is_file() and (older := previous.read_bytes()) != replaced:
+                numbered = spare_name(previous, older, first=2)
+                keep(older, numbered)
+                said.append(f"{previous} was renamed {numbered.name}.")
+            keep(replaced, previous)
+            said.append(f"The model that was there is now {previous}.")
+        with outputs.draft(path) as draft:
+            draft.write_bytes(model_bytes(model))
+    return " ".join(said)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 import math
+import os
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +18,7 @@ from binaural_localization.calibration.takes import Take
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.labels import BACKGROUND, TABLE, audio_files, read_labels
 from binaural_localization.io.recording import open_recording
+from binaural_localization.outputs import Outputs, naming_errors, spare_name
 
 LONGEST_SECONDS = 180
 
@@ -64,23 +65,24 @@ class TakeWriter:
     def keep(self, take: Take) -> None:
         degrees = round(math.degrees(take.azimuth), 2) + 0.0
         name = f"take{len(self._rows):02d}_az{round(degrees):+d}.wav"
-        folder = self._write(name, take.audio, take.sample_rate)
-        self._rows.append(f"{name},{degrees:g}")
-        partial = folder / f".{TABLE}"
-        partial.write_text("\n".join(self._rows) + "\n")
-        partial.replace(folder / TABLE)
+        rows = [*self._rows, f"{name},{degrees:g}"]
+        with Outputs() as outputs:
+            self._write(outputs, name, take.audio, take.sample_rate)
+            with outputs.text(self.folder() / TABLE) as table:
+                table.write("\n".join(rows) + "\n")
+        self._rows = rows
 
     def keep_background(self, audio: Audio, sample_rate: int) -> None:
-        self._write(f"{BACKGROUND}.wav", audio, sample_rate)
+        with Outputs() as outputs:
+            self._write(outputs, f"{BACKGROUND}.wav", audio, sample_rate)
 
     def folder(self) -> Path:
         """Made on first use, and never one that holds an earlier run."""
         if self.path is None:
-            endings = itertools.chain([""], (f"_{number}" for number in itertools.count(2)))
-            stem = f"{self._model_path.stem}_recordings"
-            paths = (self._model_path.with_name(stem + ending) for ending in endings)
-            self.path = next(path for path in paths if not path.exists())
-            self.path.mkdir()
+            path = spare_name(self._model_path.with_name(f"{self._model_path.stem}_recordings"))
+            with naming_errors(path):
+                path.mkdir()
+            self.path = path
         return self.path
 
     def whereabouts(self) -> str:
@@ -88,10 +90,6 @@ class TakeWriter:
         command = ["binaural", "calibrate", str(self.path), "-o", str(self._model_path)]
         return f"The recordings are in {self.path}. To use them again: {shlex.join(command)}"
 
-    def _write(self, name: str, audio: Audio, sample_rate: int) -> Path:
-        folder = self.folder()
-        try:
-            soundfile.write(folder / name, audio, sample_rate, "FLOAT")
-        except RuntimeError as error:
-            raise BinauralError(f"Cannot write {folder / name}. Is the disk full?") from error
-        return folder
+    def _write(self, outputs: Outputs, name: str, audio: Audio, sample_rate: int) -> None:
+        with outputs.draft(self.folder() / name) as draft:
+            soundfile.write(os.fsencode(draft), audio, sample_rate, "FLOAT", format="WAV")

@@ -31,6 +31,7 @@ from binaural_localization.cli.training_options import (
     swap_channels_option,
 )
 from binaural_localization.errors import BinauralError
+from binaural_localization.io.inputs import input_files
 from binaural_localization.io.recording import open_recording
 from binaural_localization.localization.stamped import StreamSettings
 from binaural_localization.training.mirroring import check_spread
@@ -91,7 +92,7 @@ def command(
     Without SOURCE, you are told where to stand and recorded from --device or from a ROS --topic.
     The recordings are kept beside the model.
     """
-    check_output(output)
+    check_output(output, input_files(source))
     if source is not None and (device is not None or azimuths):
         raise click.UsageError("--device and --azimuths are for recording. Leave out SOURCE.")
     if source is None:

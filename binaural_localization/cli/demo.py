@@ -9,10 +9,13 @@ import click
 from rich.console import Console
 from rich.live import Live
 
+from binaural_localization.catalog import model_path
 from binaural_localization.cli.console import print_table
 from binaural_localization.cli.dial import Dial, sides
 from binaural_localization.cli.options import OUTPUT_FILE, Number, check_picture_name
+from binaural_localization.io.inputs import input_files
 from binaural_localization.nodes.executables import require_ros
+from binaural_localization.outputs import Outputs
 from binaural_localization.simulation.demo_log import FACING, Moment, Outcome, outcomes
 from binaural_localization.simulation.scene_file import read_scene
 
@@ -45,6 +48,7 @@ def command(duration: float | None, scene_name: str, model: str, plot: Path | No
     """
     check_picture_name(plot)
     scene = read_scene(scene_name)
+    outputs = Outputs(plot, inputs=input_files(*scene.files, model_path(model)))
     require_ros()
     from binaural_localization.nodes.demo import run_demo
 
@@ -62,7 +66,8 @@ def command(duration: float | None, scene_name: str, model: str, plot: Path | No
     if plot and first_pass:
         from binaural_localization.evaluation.demo_picture import draw_demo
 
-        draw_demo(scene, first_pass, plot)
+        with outputs, outputs.draft(plot) as draft:
+            draw_demo(scene, first_pass, draft)
 
 
 @contextmanager

@@ -7,26 +7,27 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
 from binaural_localization.audio.recording import ReadOptions
-from binaural_localization.catalog import load_model
+from binaural_localization.catalog import load_model, model_path
 from binaural_localization.cli.console import note, print_table, progress_bar
 from binaural_localization.cli.options import EXISTING_PATH, MODEL_HELP, OUTPUT_FILE, Number
 from binaural_localization.cli.recording_options import (
     read_options,
-    refuse_to_overwrite,
     stream_options,
     threshold_option,
 )
 from binaural_localization.evaluation.cases import constant_truth, find_cases
 from binaural_localization.evaluation.runs import Run, RunOptions, run_all
 from binaural_localization.evaluation.summary import METRICS, Summary, summarize
+from binaural_localization.io.inputs import input_files
 from binaural_localization.io.table import csv_cell
-from binaural_localization.io.truth import read_truth, truth_path
+from binaural_localization.io.truth import read_truth
 from binaural_localization.localization.stamped import StreamSettings
+from binaural_localization.outputs import Outputs
 
 THRESHOLD_MISSED = 3
 _THRESHOLDS = {
@@ -117,9 +118,8 @@ def command(
     if azimuth is not None:
         given = constant_truth(math.radians(azimuth))
     cases = find_cases(inputs, given, from_topic=bool(reading.truth_topic))
-    read = [one for case in cases for one in (case.path, truth_path(case.path))]
-    read += [folder / "labels.csv" for folder in inputs if folder.is_dir()]
-    refuse_to_overwrite([*read, *filter(None, [truth])], [csv_path, report])
+    read = input_files(*inputs, *(case.path for case in cases), truth, *map(model_path, names))
+    outputs = Outputs(csv_path, report, inputs=read)
     options = RunOptions(reading, stream, truth_frame or "")
     with progress_bar("Evaluating") as advance:
         runs = run_all(models, cases, options, jobs or os.cpu_count() or 1, advance)
@@ -134,12 +134,15 @@ def command(
     every_run = (run for own in runs.values() for run in own)
     for text in dict.fromkeys(f"{run.path}: {text}" for run in every_run for text in run.notes):
         note(text)
-    if csv_path:
-        _write_csv(csv_path, runs)
-    if report:
-        from binaural_localization.evaluation.report import html_report
+    with outputs:
+        if csv_path:
+            with outputs.text(csv_path) as file:
+                _write_csv(file, runs)
+        if report:
+            from binaural_localization.evaluation.report import html_report
 
-        report.write_text(html_report(runs, failures), "utf-8", "backslashreplace")
+            with outputs.text(report) as file:
+                file.write(html_report(runs, failures))
     if failures:
         note("\n".join(failures))
         raise SystemExit(THRESHOLD_MISSED)
@@ -178,13 +181,12 @@ def _document(
     return {"passed": not failures, "failures": failures, "models": models}
 
 
-def _write_csv(path: Path, runs: Mapping[str, Sequence[Run]]) -> None:
-    # The byte order mark tells Excel that accents in names are UTF-8.
-    with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["model", "recording", *(field.name for field in fields(Summary)), "notes"])
-        for name, own in runs.items():
-            for run in own:
-                names = csv_cell(name), csv_cell(str(run.path))
-                figures = _plain(summarize([run])).values()
-                writer.writerow([*names, *figures, csv_cell(" ".join(run.notes))])
+def _write_csv(file: TextIO, runs: Mapping[str, Sequence[Run]]) -> None:
+    file.write("\ufeff")  # The byte order mark tells Excel that accents in names are UTF-8.
+    writer = csv.writer(file)
+    writer.writerow(["model", "recording", *(field.name for field in fields(Summary)), "notes"])
+    for name, own in runs.items():
+        for run in own:
+            names = csv_cell(name), csv_cell(str(run.path))
+            figures = _plain(summarize([run])).values()
+            writer.writerow([*names, *figures, csv_cell(" ".join(run.notes))])

@@ -1,13 +1,18 @@
 """`binaural info`: what a model is."""
 
+import io
 from pathlib import Path
 
 import click
 
-from binaural_localization.catalog import load_model
+from binaural_localization.catalog import load_model, model_path
 from binaural_localization.cli.console import note, printable
 from binaural_localization.cli.options import OUTPUT_FILE, check_picture_name
+from binaural_localization.io.inputs import input_files
 from binaural_localization.model.description import describe
+from binaural_localization.outputs import Outputs, spare_name
+
+_UNNAMED = "*"
 
 
 @click.command()
@@ -16,7 +21,7 @@ from binaural_localization.model.description import describe
     "--plot",
     type=OUTPUT_FILE,
     is_flag=False,
-    flag_value="model.png",
+    flag_value=_UNNAMED,
     metavar="[PNG]",
     help="Draw the cues against azimuth, the band ranking and the posterior map (model.png).",
 )
@@ -25,11 +30,17 @@ def command(model: str, plot: Path | None) -> None:
 
     MODEL is kemar, kemar_itld, a model file (.npz), pair:METRES or sphere:METRES.
     """
-    check_picture_name(plot)
+    named = None if plot == Path(_UNNAMED) else plot
+    check_picture_name(named)
+    outputs = Outputs(named, inputs=input_files(model_path(model)))
     loaded = load_model(model)
     if plot:
         from binaural_localization.evaluation.model_plots import model_figure
 
-        model_figure(loaded).savefig(plot)
+        picture = io.BytesIO()
+        model_figure(loaded).savefig(picture, format=named.suffix[1:] if named else "png")
+        plot = named or spare_name(Path("model.png"), picture.getvalue())
+        with outputs, outputs.draft(plot) as draft:
+            draft.write_bytes(picture.getvalue())
         note(f"Wrote {plot}")
     click.echo(printable(describe(loaded)))

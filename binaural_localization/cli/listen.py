@@ -9,6 +9,7 @@ import click
 
 from binaural_localization.audio.device import CaptureSettings, Microphone
 from binaural_localization.audio.timebase import HIGHEST_RATE, LOWEST_RATE
+from binaural_localization.catalog import load_model
 from binaural_localization.cli.console import note
 from binaural_localization.cli.localize import estimate_fields
 from binaural_localization.cli.options import Number, ears_option, model_option
@@ -44,7 +45,7 @@ _GAUGE_STEPS = 36
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON per estimate.")
 def command(
-    model: Model,
+    model_name: str | None,
     device: str,
     ears: tuple[int, int] | None,
     rate: int | None,
@@ -56,6 +57,7 @@ def command(
     Prints five lines a second while a source is heard. Azimuths are in degrees: 0 is straight
     ahead, and left is positive.
     """
+    model = load_model(model_name)
     microphone = Microphone(CaptureSettings(device, ears or (0, 1), rate))
     reported: set[Status] = set()
     next_line = 0.0

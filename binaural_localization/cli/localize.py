@@ -3,9 +3,10 @@
 import csv
 import json
 import math
+import signal
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
@@ -13,6 +14,7 @@ from typing import Any, TextIO
 import click
 
 from binaural_localization.audio.recording import ReadOptions
+from binaural_localization.catalog import load_model, model_path
 from binaural_localization.cli.console import note, print_table, progress_bar
 from binaural_localization.cli.options import (
     EXISTING_PATH,
@@ -22,17 +24,17 @@ from binaural_localization.cli.options import (
 )
 from binaural_localization.cli.recording_options import (
     read_options,
-    refuse_to_overwrite,
     stream_options,
     threshold_option,
 )
 from binaural_localization.evaluation.offline import localize_recording
 from binaural_localization.evaluation.track import TrackBuilder
 from binaural_localization.evaluation.turns import FaultLog, TurnLog
+from binaural_localization.io.inputs import input_files
 from binaural_localization.io.recording import open_recording
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.stamped import StampedEstimate, StreamSettings
-from binaural_localization.model.model import Model
+from binaural_localization.outputs import Outputs
 
 _CSV_COLUMNS = ["time", "azimuth_deg", "confidence", "active", "status", "head_yaw_deg", "stamp"]
 
@@ -50,7 +52,7 @@ _CSV_COLUMNS = ["time", "azimuth_deg", "confidence", "active", "status", "head_y
 @threshold_option
 def command(
     path: Path,
-    model: Model,
+    model_name: str | None,
     as_json: bool,
     csv_path: Path | None,
     plot: Path | None,
@@ -66,37 +68,49 @@ def command(
     if as_json and csv_to_stdout:
         raise click.UsageError("--json and --csv - cannot share stdout. Give --csv a file.")
     check_picture_name(plot)
-    refuse_to_overwrite([path], [csv_path, plot])
+    model = load_model(model_name)
+    outputs = Outputs(
+        None if csv_to_stdout else csv_path, plot, inputs=input_files(path, model_path(model_name))
+    )
+    live = not (path.is_file() or path.is_dir())
+    if live:
+        # No handler would run while libsndfile waits on a stalled pipe, and nothing is drafted.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
     streams_out = as_json or csv_to_stdout
     log, faults, builder = TurnLog(), FaultLog(), TrackBuilder(len(model.azimuths))
-    with ExitStack() as stack:
-        recording = stack.enter_context(open_recording(path, reading))
-        show_bar = not (streams_out and sys.stdout.isatty())
-        advance = stack.enter_context(progress_bar(path.name, show=show_bar))
-        estimates = localize_recording(recording, model, stream, progress=advance)
-        first = next(estimates)  # Input that is refused leaves no output behind.
-        outputs: list[Callable[[StampedEstimate], object]] = [
-            lambda one: log.add(one.estimate),
-            lambda one: faults.add(one.estimate),
-        ]
-        if as_json:
-            outputs.append(lambda one: sys.stdout.write(json.dumps(_fields(one)) + "\n"))
-        if csv_path:
-            file = sys.stdout if csv_to_stdout else stack.enter_context(csv_path.open("w"))
-            outputs.append(_csv_output(file))
+    sinks: list[Callable[[StampedEstimate], object]] = [
+        lambda one: log.add(one.estimate),
+        lambda one: faults.add(one.estimate),
+    ]
+    if as_json:
+        sinks.append(lambda one: print(json.dumps(_fields(one)), flush=live))
+    if plot:
+        sinks.append(builder.add)
+    with outputs:
+        with ExitStack() as stack:
+            recording = stack.enter_context(open_recording(path, reading))
+            show_bar = not (streams_out and sys.stdout.isatty())
+            advance = stack.enter_context(progress_bar(path.name, show=show_bar))
+            estimates = localize_recording(recording, model, stream, progress=advance)
+            first = next(estimates)  # Input that is refused leaves no output behind.
+            if csv_to_stdout:
+                sinks.append(_csv_output(sys.stdout))
+            elif csv_path:
+                sinks.append(_csv_output(stack.enter_context(outputs.text(csv_path, live=live))))
+            # Ctrl-C is how a live recording ends.
+            with suppress(KeyboardInterrupt) if live else nullcontext():
+                for stamped in chain([first], estimates):
+                    for sink in sinks:
+                        sink(stamped)
         if plot:
-            outputs.append(builder.add)
-        for stamped in chain([first], estimates):
-            for output in outputs:
-                output(stamped)
+            from binaural_localization.evaluation.plots import timeline_figure
+
+            with outputs.draft(plot) as draft:
+                timeline_figure(builder.track(), title=path.name).savefig(draft)
     if not streams_out:
         _print_turns(log)
     for text in (*recording.notes, *faults.notes()):
         note(text)
-    if plot:
-        from binaural_localization.evaluation.plots import timeline_figure
-
-        timeline_figure(builder.track(), title=path.name).savefig(plot)
 
 
 def estimate_fields(estimate: Estimate) -> dict[str, Any]:

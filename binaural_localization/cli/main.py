@@ -1,12 +1,16 @@
 """The `binaural` command: finds the subcommand, and turns mistakes into one message."""
 
+import os
+import sys
 from importlib import import_module
+from tempfile import gettempdir
 from typing import Any
 
 import click
 
 from binaural_localization.cli.console import printable
 from binaural_localization.errors import BinauralError
+from binaural_localization.outputs import NO_ROOM, exiting_on_termination
 from binaural_localization.shipped import shipped_path
 from binaural_localization.threads import limit_blas_threads
 
@@ -43,7 +47,10 @@ class _LazyGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with exiting_on_termination():
+                result = super().invoke(ctx)
+                sys.stdout.flush()
+                return result
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects.
         except (BinauralError, OSError, ModuleNotFoundError) as error:
@@ -62,7 +69,20 @@ def _explain(error: Exception) -> str:
         return f"This needs the Python package {name}. Install it with: pip install {name}"
     if isinstance(error, OSError) and error.filename is not None:
         return f"{error.filename}: {error.strerror}."
+    if isinstance(error, OSError) and error.errno in NO_ROOM:
+        return f"Cannot write {_unnamed_output()}: {error.strerror}. Make room there."
     return str(error)
+
+
+def _unnamed_output() -> str:
+    """Output files name themselves in their errors, which leaves two places."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python would try again as it exits, and print a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return "the standard output"
+    return f"the standard output, or a temporary file in {gettempdir()}"
 
 
 def _print_version(ctx: click.Context, param: click.Parameter, wanted: bool) -> None:

@@ -7,9 +7,6 @@ from typing import Any
 
 import click
 
-from binaural_localization.catalog import load_model
-from binaural_localization.model.model import Model
-
 EXISTING_PATH = click.Path(exists=True, path_type=Path)
 
 
@@ -41,11 +38,7 @@ class Number(click.FloatRange):
 MODEL_HELP = "The head: kemar, a model file (.npz), pair:METRES or sphere:METRES. No default."
 
 
-def _load_model(ctx: click.Context, param: click.Parameter, name: str | None) -> Model | None:
-    return None if ctx.resilient_parsing else load_model(name or "")
-
-
-model_option = click.option("--model", "-m", metavar="MODEL", callback=_load_model, help=MODEL_HELP)
+model_option = click.option("--model", "-m", "model_name", metavar="MODEL", help=MODEL_HELP)
 
 
 def _parse_ears(

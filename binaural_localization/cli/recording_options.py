@@ -1,9 +1,8 @@
 """The options of the commands that read a file or a bag."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 import click
@@ -11,7 +10,6 @@ import click
 from binaural_localization.audio.channels import MAX_CHANNELS
 from binaural_localization.audio.recording import ReadOptions
 from binaural_localization.cli.options import Number, ears_option
-from binaural_localization.errors import BinauralError
 from binaural_localization.localization.activity import DEFAULT_THRESHOLD
 from binaural_localization.localization.stamped import StreamSettings
 
@@ -105,15 +103,3 @@ threshold_option = click.option(
     help=f"Higher ignores more noise, and misses more speech.  [default: {DEFAULT_THRESHOLD:g}]",
 )
 """Goes with `stream_options`, which gathers it."""
-
-
-def refuse_to_overwrite(inputs: Iterable[Path], outputs: Iterable[Path | None]) -> None:
-    """Stop before an output takes the place of an input, or of another output."""
-    taken = {path.resolve() for path in inputs}
-    bags = [path for path in taken if (path / "metadata.yaml").is_file()]
-    patterns = ("metadata.yaml", "*.mcap*", "*.db3*")
-    taken |= {file for bag in bags for pattern in patterns for file in bag.glob(pattern)}
-    for output in filter(None, outputs):
-        if output.resolve() in taken:
-            raise BinauralError(f"Writing {output} would overwrite a file in use. Rename it.")
-        taken.add(output.resolve())

@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import click
 import numpy as np
 
-from binaural_localization.catalog import load_model
+from binaural_localization.catalog import load_model, model_path
 from binaural_localization.cli.console import note, printable, progress_bar
 from binaural_localization.cli.options import MODEL_HELP
-from binaural_localization.cli.recording_options import refuse_to_overwrite
 from binaural_localization.errors import BinauralError
-from binaural_localization.io.truth import truth_path, write_truth
+from binaural_localization.io.inputs import input_files
+from binaural_localization.io.truth import truth_path
+from binaural_localization.outputs import Outputs
 from binaural_localization.simulation import scene_output
 from binaural_localization.simulation.closed_loop import run_closed_loop
 from binaural_localization.simulation.robot import Block, SimulatedRobot
-from binaural_localization.simulation.scene_file import read_scene, scene_path
+from binaural_localization.simulation.scene_file import read_scene
 
 _AUDIO_SUFFIXES = (".wav", ".flac")
 
@@ -43,29 +43,22 @@ def command(name: str, output: Path, seed: int | None, turn_head: bool, model: s
         raise click.UsageError("--model is only used with --turn-head. The scene names its head.")
     is_audio = _is_audio(output)
     scene = read_scene(name, seed)
-    source = scene_path(name)
-    recordings = [source.parent / Path(x.name).expanduser() for x in scene.talkers + scene.noises]
-    refuse_to_overwrite([source, *set(recordings)], [output] if is_audio else [])
+    outputs = Outputs(
+        output,
+        truth_path(output) if is_audio else None,
+        inputs=input_files(*scene.files, model_path(model), truth=False),
+    )
+    if is_audio:
+        scene_output.check_truth_is_ours(output, scene)
     blocks: Iterable[Block]
     if turn_head:
         blocks = (step.block for step in run_closed_loop(scene, load_model(model)))
     else:
         blocks = SimulatedRobot(scene).blocks()
 
-    # Written aside and then moved, so that an interrupted run leaves nothing half made.
-    with (
-        TemporaryDirectory(prefix=".simulate", dir=output.parent) as aside,
-        progress_bar(output.name) as advance,
-    ):
-        draft = Path(aside) / output.name
-        blocks = _watched(blocks, lambda time: advance(time / scene.duration))
-        if is_audio:
-            truth = scene_output.write_audio(draft, scene, blocks)
-            draft.replace(output)
-            write_truth(truth_path(output), truth)
-        else:
-            scene_output.write_bag(draft, scene, blocks)
-            draft.replace(output)
+    write = scene_output.write_audio if is_audio else scene_output.write_bag
+    with outputs, progress_bar(output.name) as advance:
+        write(outputs, output, scene, _watched(blocks, lambda time: advance(time / scene.duration)))
     where = truth_path(output).name if is_audio else "/truth"
     click.echo(
         printable(f"{output}: {scene.duration:g} s at {scene.sample_rate} Hz, truth in {where}")

@@ -16,6 +16,7 @@ from binaural_localization.cli.training_options import (
 )
 from binaural_localization.cues.registry import CUE_SETS
 from binaural_localization.evaluation.held_out import with_held_out_error
+from binaural_localization.io.inputs import input_files
 from binaural_localization.io.response_sources import read_responses
 from binaural_localization.io.speech import read_speech
 from binaural_localization.model.description import describe
@@ -113,7 +114,7 @@ def command(
     """
     if every and azimuths:
         raise click.UsageError("Give --every or --azimuths, not both.")
-    check_output(output)
+    check_output(output, input_files(source, *speech))
     options = TrainingOptions(
         cues=cues,
         bands=int(bands) if bands.isdecimal() else bands.lower(),

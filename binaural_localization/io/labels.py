@@ -2,6 +2,8 @@
 
 import math
 import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,11 +36,23 @@ def read_labels(folder: str | Path) -> list[Label]:
     folder = Path(folder)
     if not folder.is_dir():
         raise BinauralError(f"{folder} is not a folder. Give the folder that holds the files.")
-    tables = [path for path in _visible(folder) if path.name.lower() in (TABLE, f"{TABLE}.csv")]
+    tables = _tables(folder)
     if len(tables) > 1:
         raise BinauralError(f"{folder} has both {tables[0].name} and {tables[1].name}. Keep one.")
     labels = _from_table(tables[0]) if tables else _from_names(folder)
     return sorted(labels, key=lambda label: (label.azimuth, label.path))
+
+
+def listed_files(folder: Path) -> Iterator[Path]:
+    """The folder's table and the files that it lists, as far as it can be read."""
+    for table in _tables(folder):
+        yield table
+        with suppress(BinauralError):
+            yield from (label.path for label in _from_table(table))
+
+
+def _tables(folder: Path) -> list[Path]:
+    return [path for path in _visible(folder) if path.name.lower() in (TABLE, f"{TABLE}.csv")]
 
 
 def audio_files(folder: Path) -> list[Path]:

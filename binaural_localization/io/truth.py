@@ -1,6 +1,7 @@
 """Where the talkers really were: intervals of time, each with an azimuth."""
 
 import csv
+import io
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -30,15 +31,17 @@ def truth_path(recording: Path) -> Path:
     return recording.with_name(f"{name}.truth.csv")
 
 
-def write_truth(path: Path, intervals: Iterable[Interval]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow([*_COLUMNS, "talker"])
-        for each in intervals:
-            degrees = math.degrees(each.azimuth)
-            writer.writerow(
-                [round(each.start, 4), round(each.end, 4), round(degrees, 2), csv_cell(each.talker)]
-            )
+def truth_table(intervals: Iterable[Interval]) -> bytes:
+    """The content of the file that `read_truth` reads."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow([*_COLUMNS, "talker"])
+    for each in intervals:
+        degrees = math.degrees(each.azimuth)
+        writer.writerow(
+            [round(each.start, 4), round(each.end, 4), round(degrees, 2), csv_cell(each.talker)]
+        )
+    return text.getvalue().encode(errors="backslashreplace")
 
 
 def read_truth(path: Path) -> list[Interval]:

@@ -1,6 +1,7 @@
 """The model file: an .npz of arrays and JSON metadata, which holds no code."""
 
 import dataclasses
+import io
 import json
 import os
 import tokenize
@@ -15,6 +16,7 @@ from binaural_localization.cues.registry import CUE_SETS, cue_set
 from binaural_localization.errors import BinauralError
 from binaural_localization.model.mixtures import Mixtures
 from binaural_localization.model.model import Model
+from binaural_localization.outputs import Outputs
 
 FORMAT = 1
 MAX_BYTES = 32 * 2**20
@@ -39,6 +41,13 @@ _DAMAGE = (
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write `model` to exactly `path`. A file already there is replaced only by a whole one."""
+    content = model_bytes(model)
+    with Outputs(Path(path)) as outputs, outputs.draft(Path(path)) as draft:
+        draft.write_bytes(content)
+
+
+def model_bytes(model: Model) -> bytes:
+    """The content of the model's file."""
     _check(model)
     metadata = {
         "format": FORMAT,
@@ -58,21 +67,9 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     }
     if model.expansion is not None:
         arrays["expansion"] = model.expansion
-    target = Path(path)
-    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            np.savez_compressed(file, **arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
-    except OSError as error:
-        raise BinauralError(
-            f"Cannot write the model to {target}: {error.strerror}. "
-            "Choose a file in a folder that exists and can be written."
-        ) from error
-    finally:
-        partial.unlink(missing_ok=True)
+    file = io.BytesIO()
+    np.savez_compressed(file, **arrays)
+    return file.getvalue()
 
 
 def read_model(path: str | os.PathLike[str]) -> Model:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -91,6 +92,8 @@ class Scene:
     microphone_noise_db: float = -75.0
     """White, and independent in each ear."""
     seed: int = 0
+    files: tuple[Path, ...] = ()
+    """What it was read from: its own file, its recordings and its head."""
 
     @property
     def sample_rate(self) -> int:

@@ -35,6 +35,7 @@ class Recordings:
 
     def __init__(self, folder: Path, sample_rate: int, rng: np.random.Generator) -> None:
         self.sample_rate = sample_rate
+        self.paths: list[Path] = []
         self._folder, self._rng = folder, rng
         self._shipped = {path.stem: path for path in shipped_path("config", "demo").glob("*.ogg")}
         self._signals: dict[str, NDArray[np.float32]] = {}
@@ -48,6 +49,7 @@ class Recordings:
             else:
                 path = self._shipped.get(name.lower(), self._folder / Path(name).expanduser())
                 self._signals[name] = self._read(path)
+                self.paths.append(path)
         return self._signals[name]
 
     def _read(self, path: Path) -> NDArray[np.float32]:

@@ -58,6 +58,7 @@ def read_scene(name: str | Path, seed: int | None = None) -> Scene:
             noises += scattered(rng, kind, rate, duration, bursts.per_minute, bursts.level_db)
     with top.using("head"):
         head = _head(top.head, path.parent).resampled(rate)
+    head_files = [path.parent / Path(top.head).expanduser()] if isinstance(top.head, str) else []
     room, servo = top.room, top.servo
     return Scene(
         head=head,
@@ -70,6 +71,7 @@ def read_scene(name: str | Path, seed: int | None = None) -> Scene:
         diffuse_noise_db=top.diffuse_noise_db,
         microphone_noise_db=top.microphone_noise_db,
         seed=seed,
+        files=(path, *recordings.paths, *filter(Path.exists, head_files)),
     )
 
 

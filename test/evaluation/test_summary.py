@@ -14,7 +14,7 @@ from binaural_localization.evaluation.alignment import PoseTruth, align_interval
 from binaural_localization.evaluation.runs import Run
 from binaural_localization.evaluation.summary import summarize
 from binaural_localization.evaluation.track import Track
-from binaural_localization.io.truth import Interval, read_truth, write_truth
+from binaural_localization.io.truth import Interval, read_truth, truth_table
 
 TIME = 0.04 * np.arange(1, 251)
 
@@ -88,7 +88,7 @@ def test_poses_in_the_map_are_not_taken_for_the_heads(tmp_path):
 
 def test_the_truth_file_reads_back_and_refuses_what_makes_no_sense(tmp_path):
     path = tmp_path / "truth.csv"
-    write_truth(path, [Interval(0.5, 2, -math.pi / 2, "=Ann")])
+    path.write_bytes(truth_table([Interval(0.5, 2, -math.pi / 2, "=Ann")]))
     assert "'=Ann" in path.read_text()
     assert read_truth(path) == [Interval(0.5, 2, pytest.approx(-math.pi / 2))]
     path.write_text("start_s,end_s,azimuth_deg\n3,1,0\n")
