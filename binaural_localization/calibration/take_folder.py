@@ -16,7 +16,7 @@ from binaural_localization.audio.recording import ReadOptions
 from binaural_localization.calibration.sound import Array, Audio, hear
 from binaural_localization.calibration.takes import Take
 from binaural_localization.errors import BinauralError
-from binaural_localization.io.labels import BACKGROUND, TABLE, audio_files, read_labels
+from binaural_localization.io.labels import BACKGROUND, TABLE, background_file, read_labels
 from binaural_localization.io.recording import open_recording
 from binaural_localization.outputs import Outputs, naming_errors, spare_name
 
@@ -27,7 +27,7 @@ class TakeFolder:
     """Labelled recordings and, if there is a `background.wav`, the room alone."""
 
     def __init__(self, path: Path, ears: tuple[int, int] | None = None) -> None:
-        self.labels = read_labels(path)
+        self.labels = read_labels(path, with_background=True)
         self.notes: list[str] = []
         self._path, self._options = path, ReadOptions(ears=ears)
 
@@ -37,8 +37,8 @@ class TakeFolder:
 
     def floor(self) -> Array | None:
         """The background's power in each bin."""
-        rooms = [path for path in audio_files(self._path) if path.stem.lower() == BACKGROUND]
-        return hear(*self._read(rooms[0])).floor if rooms else None
+        room = background_file(self._path)
+        return hear(*self._read(room)).floor if room else None
 
     def _read(self, path: Path) -> tuple[Audio, int]:
         chunks, seconds = [], 0.0

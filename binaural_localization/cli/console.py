@@ -1,9 +1,11 @@
 """What commands show: results on stdout, notes and progress on stderr. Text stays text."""
 
+import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 
 import click
 
@@ -18,6 +20,23 @@ def printable(text: str) -> str:
 def note(text: str) -> None:
     """Tell the user something that is not the result."""
     click.echo(printable(text), err=True)
+
+
+@contextmanager
+def warnings_as_notes() -> Iterator[None]:
+    """Show what the package logs, each text once."""
+    once = cache(note)
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            once(record.getMessage())
+
+    log, handler = logging.getLogger("binaural_localization"), Handler(logging.WARNING)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], *, left: int = 0) -> None:

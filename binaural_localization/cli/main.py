@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from binaural_localization.cli.console import printable
+from binaural_localization.cli.console import printable, warnings_as_notes
 from binaural_localization.errors import BinauralError
 from binaural_localization.outputs import NO_ROOM, exiting_on_termination
 from binaural_localization.shipped import shipped_path
@@ -47,7 +47,7 @@ class _LazyGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with exiting_on_termination():
+            with exiting_on_termination(), warnings_as_notes():
                 result = super().invoke(ctx)
                 sys.stdout.flush()
                 return result

@@ -8,6 +8,7 @@ from pathlib import Path
 from binaural_localization.bags.files import is_bag
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.labels import TABLE, audio_files, read_labels
+from binaural_localization.io.skipped import warn_of_skipped
 from binaural_localization.io.truth import Interval, read_truth, truth_path
 
 
@@ -39,6 +40,9 @@ def find_cases(
         if labelled and (given is None or not recordings):
             cases += (Case(one.path, constant_truth(one.azimuth)) for one in read_labels(path))
         else:
+            tables = [] if given is not None or from_topic else recordings
+            beside = (path / truth_path(one).name for one in tables)
+            warn_of_skipped(path, [*recordings, *beside], "not read")
             cases += (_case(one, given, from_topic) for one in recordings)
     return list({case.path.resolve(): case for case in cases}.values())
 

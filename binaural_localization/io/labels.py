@@ -11,6 +11,7 @@ from binaural_localization import angles
 from binaural_localization.audio.file import AUDIO_SUFFIXES
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.label_names import azimuth_in_name
+from binaural_localization.io.skipped import warn_of_skipped
 from binaural_localization.io.table import Row, read_table
 
 TABLE = "labels.csv"
@@ -28,10 +29,11 @@ class Label:
     azimuth: float
 
 
-def read_labels(folder: str | Path) -> list[Label]:
+def read_labels(folder: str | Path, *, with_background: bool = False) -> list[Label]:
     """The folder's labelled files, by azimuth. Several may share one.
 
     With a `labels.csv`, only the files that it lists count, and their names mean nothing.
+    Whatever is skipped is logged: the background too, unless the caller reads it.
     """
     folder = Path(folder)
     if not folder.is_dir():
@@ -39,8 +41,25 @@ def read_labels(folder: str | Path) -> list[Label]:
     tables = _tables(folder)
     if len(tables) > 1:
         raise BinauralError(f"{folder} has both {tables[0].name} and {tables[1].name}. Keep one.")
-    labels = _from_table(tables[0]) if tables else _from_names(folder)
+    background = _backgrounds(folder)
+    if tables:
+        labels = _from_table(tables[0])
+        used, reason = [*tables, *(one.path for one in labels)], f"no azimuth in {tables[0].name}"
+    else:
+        used, reason = [one for one in audio_files(folder) if one not in background], "no direction"
+    warn_of_skipped(folder, used + (background[:1] if with_background else []), reason)
+    if not tables:
+        labels = _from_names(folder, used)
     return sorted(labels, key=lambda label: (label.azimuth, label.path))
+
+
+def background_file(folder: Path) -> Path | None:
+    """The recording of the room alone."""
+    return next(iter(_backgrounds(folder)), None)
+
+
+def _backgrounds(folder: Path) -> list[Path]:
+    return [path for path in audio_files(folder) if path.stem.lower() == BACKGROUND]
 
 
 def listed_files(folder: Path) -> Iterator[Path]:
@@ -76,11 +95,10 @@ def _label(path: Path, degrees: float) -> Label:
     return Label(path, angles.wrap(math.radians(round(degrees % 360, 6))))
 
 
-def _from_names(folder: Path) -> list[Label]:
+def _from_names(folder: Path, files: list[Path]) -> list[Label]:
     for path in _visible(folder):
         if path.stem.lower().startswith("label") and path.suffix.lower() not in AUDIO_SUFFIXES:
             raise BinauralError(f"{path} is not read. Save it as CSV, under the name {TABLE}.")
-    files = [path for path in audio_files(folder) if path.stem.lower() != BACKGROUND]
     _check_count(len(files), folder)
     names, degrees = [path.stem for path in files], []
     for path in files:

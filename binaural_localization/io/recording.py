@@ -11,6 +11,7 @@ from binaural_localization.audio.timebase import block_length
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.bags.files import is_bag
 from binaural_localization.errors import BinauralError
+from binaural_localization.io.skipped import skipped_in_bag
 
 _BLOCK_SAMPLES = 2**17
 
@@ -26,7 +27,10 @@ def open_recording(path: Path, options: ReadOptions | None = None) -> Iterator[R
         from binaural_localization.bags.recording import BagRecording
 
         with Bag(path) as bag:
-            yield BagRecording(bag, options)
+            recording = BagRecording(bag, options)
+            if path.is_dir():
+                recording.notes += skipped_in_bag(path)
+            yield recording
     elif path.is_dir():
         raise BinauralError(
             f"{path} is a folder, but not one bag's. Name an audio file or a bag inside it."

@@ -9,6 +9,7 @@ from binaural_localization.audio.file import read_audio
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.cipic import read_cipic
 from binaural_localization.io.labels import read_labels
+from binaural_localization.io.skipped import warn_of
 from binaural_localization.io.sofa import MAX_SAMPLES, read_sofa
 
 _IMPULSE_SECONDS = 0.05
@@ -34,7 +35,10 @@ def read_responses(path: str | Path) -> HeadResponses:
 
 def _read_folder(folder: Path) -> HeadResponses:
     """Of repeated takes the first is used, as their delays need not be the same."""
-    labels = {label.azimuth: label.path for label in reversed(read_labels(folder))}
+    found = read_labels(folder)
+    labels = {label.azimuth: label.path for label in reversed(found)}
+    if repeats := [label.path for label in found if labels[label.azimuth] != label.path]:
+        warn_of(folder, repeats, "repeats of a direction")
     takes: list[HeadResponses] = []
     seconds, rate = 0.0, 0
     for azimuth, path in sorted(labels.items()):

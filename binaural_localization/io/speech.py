@@ -10,6 +10,7 @@ from scipy.signal import resample_poly
 from binaural_localization.audio.file import AudioFile
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.labels import audio_files
+from binaural_localization.io.skipped import warn_of, warn_of_skipped
 
 MAX_FILES = 100
 SECONDS_PER_FILE = 30
@@ -20,7 +21,12 @@ LEAST_SECONDS = 2.0
 def read_speech(paths: Sequence[Path], sample_rate: int) -> list[NDArray[np.float64]]:
     """The loudest channel of each file, or of each folder's files, at unit power."""
     files = [file for path in paths for file in (audio_files(path) if path.is_dir() else [path])]
-    recordings = [_read(file, sample_rate) for file in files[:: 1 + len(files) // MAX_FILES]]
+    chosen = files[:: 1 + len(files) // MAX_FILES]
+    for folder in filter(Path.is_dir, paths):
+        warn_of_skipped(folder, chosen, f"{MAX_FILES} files are enough")
+    if named := [path for path in paths if not path.is_dir() and path not in chosen]:
+        warn_of(Path(), named, f"{MAX_FILES} files are enough")
+    recordings = [_read(file, sample_rate) for file in chosen]
     seconds = sum(map(len, recordings)) / sample_rate
     if paths and seconds < LEAST_SECONDS:
         raise BinauralError(
