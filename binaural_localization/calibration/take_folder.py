@@ -11,16 +11,20 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from binaural_localization.audio.file import AudioFile
 from binaural_localization.audio.pcm import to_float
 from binaural_localization.audio.recording import ReadOptions
+from binaural_localization.bags.files import is_bag
 from binaural_localization.calibration.sound import Array, Audio, hear
-from binaural_localization.calibration.takes import Take
+from binaural_localization.calibration.takes import Take, check_length
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.labels import BACKGROUND, TABLE, background_file, read_labels
 from binaural_localization.io.recording import open_recording
 from binaural_localization.outputs import Outputs, naming_errors, spare_name
 
 LONGEST_SECONDS = 180
+_UNKNOWN_FRAMES = 2**62
+"""libsndfile gives a length near the greatest count where a header has none."""
 
 
 class TakeFolder:
@@ -29,7 +33,10 @@ class TakeFolder:
     def __init__(self, path: Path, ears: tuple[int, int] | None = None) -> None:
         self.labels = read_labels(path, with_background=True)
         self.notes: list[str] = []
-        self._path, self._options = path, ReadOptions(ears=ears)
+        self._background, self._options = background_file(path), ReadOptions(ears=ears)
+        check_length(sum(_stated_seconds(label.path) for label in self.labels))
+        if self._background:
+            _stated_seconds(self._background)
 
     def takes(self) -> Iterator[Take]:
         for label in self.labels:
@@ -37,20 +44,31 @@ class TakeFolder:
 
     def floor(self) -> Array | None:
         """The background's power in each bin."""
-        room = background_file(self._path)
-        return hear(*self._read(room)).floor if room else None
+        return hear(*self._read(self._background)).floor if self._background else None
 
     def _read(self, path: Path) -> tuple[Audio, int]:
         chunks, seconds = [], 0.0
         with open_recording(path, self._options) as recording:
             for event in recording.events():
                 chunks.append(event.message)
-                if (seconds := seconds + event.message.duration) > LONGEST_SECONDS:
-                    raise BinauralError(
-                        f"{path} is longer than {LONGEST_SECONDS} s. Cut it: 5 s are enough."
-                    )
+                _check_take(path, seconds := seconds + event.message.duration)
         self.notes += [note for note in recording.notes if note not in self.notes]
         return to_float(np.concatenate([chunk.samples for chunk in chunks])), chunks[0].sample_rate
+
+
+def _stated_seconds(path: Path) -> float:
+    """From the header, and zero if that does not say. An over-long file is refused."""
+    if is_bag(path):
+        return 0.0
+    with AudioFile(path) as file:
+        seconds = file.frames / file.sample_rate if file.frames < _UNKNOWN_FRAMES else 0.0
+    _check_take(path, seconds)
+    return seconds
+
+
+def _check_take(path: Path, seconds: float) -> None:
+    if seconds > LONGEST_SECONDS:
+        raise BinauralError(f"{path} is longer than {LONGEST_SECONDS} s. Cut it: 5 s are enough.")
 
 
 class TakeWriter:

@@ -24,7 +24,7 @@ LEAST_RISE_DB = 6.0
 FAINT_DB = 15.0
 CLIPPED_SHARE = 0.03
 TALKING_SHARE = 0.3
-MOST_SOUND_SECONDS = 1800.0
+MOST_SECONDS = 1800.0
 
 _any_model = cache(lambda: load_model("kemar"))
 
@@ -99,15 +99,19 @@ def hear_takes(takes: Iterable[Take]) -> list[HeardTake]:
     """Listen to each take, holding only one's audio at a time."""
     heard, seconds = [], 0.0
     for take in takes:
+        check_length(seconds := seconds + max(len(take.audio) / take.sample_rate, 0.1))
         fault = channel_fault(take.audio, take.sample_rate)
         heard.append(HeardTake(take.name, take.azimuth, hear(take.audio, take.sample_rate), fault))
-        seconds += max(heard[-1].hearing.foreground.seconds, 0.1)
-        if seconds > MOST_SOUND_SECONDS:
-            raise BinauralError(
-                f"There are over {MOST_SOUND_SECONDS / 60:g} minutes of sound. "
-                "A few seconds from each direction are enough: leave the rest out."
-            )
     return heard
+
+
+def check_length(seconds: float) -> None:
+    """Refuse recordings that are this long in all."""
+    if seconds > MOST_SECONDS:
+        raise BinauralError(
+            f"There are over {MOST_SECONDS / 60:g} minutes of recordings. "
+            "A few seconds from each direction are enough: leave the rest out."
+        )
 
 
 def source_in(hearing: Hearing, floor: Array | None) -> Sound | None:

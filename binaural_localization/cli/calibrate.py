@@ -17,7 +17,7 @@ from binaural_localization.calibration.moments import recorded_moments
 from binaural_localization.calibration.output import check_output, fit, write
 from binaural_localization.calibration.recorded_sweep import read_sweep
 from binaural_localization.calibration.take_folder import TakeFolder, TakeWriter
-from binaural_localization.calibration.takes import Take, hear_takes
+from binaural_localization.calibration.takes import Take, check_length, hear_takes
 from binaural_localization.calibration.verdict import Verdict, degrees
 from binaural_localization.cli.console import note, print_table, printable
 from binaural_localization.cli.guide import device_option, guided, pause_option
@@ -38,6 +38,7 @@ from binaural_localization.training.mirroring import check_spread
 
 AZIMUTHS_DEG = (90, 60, 30, 0, -30, -60, -90)
 TAKE_SECONDS = 5.0
+_SAMPLED_SECONDS = 10.0
 _REVERSED_NECK = "The neck is reversed: add or remove --neck-reversed (neck_sign on the robot)."
 _NECK_OR_EARS = (
     "Either a positive joint position turns the head right (add --neck-reversed), or the channels "
@@ -148,7 +149,11 @@ def _assess_bag(
     path: Path, reading: ReadOptions, ears: slice, stream: StreamSettings, centre: float
 ) -> Verdict:
     def moments() -> Iterator[Moment]:
+        seconds = 0.0
         for moment in recorded_moments(bag, stream, centre):
+            # The bag's index counts its messages, so its start tells its length. Stamps may jump.
+            if (seconds := seconds + moment.seconds) > _SAMPLED_SECONDS:
+                check_length(seconds / bag.progress)
             progress("Reading the bag", round(1000 * bag.progress), 1000)
             yield replace(moment, audio=moment.audio[:, ears])
 

@@ -75,6 +75,30 @@ def test_a_take_past_the_limit_is_refused(tmp_path):
     assert "longer than 180 s" in calibrate(tmp_path, "-o", tmp_path / "m.npz").output
 
 
+def test_too_much_in_all_is_refused_before_any_take_is_heard(tmp_path):
+    soundfile.write(tmp_path / "0.flac", np.zeros((170 * 8000, 2), np.int16), 8000)
+    for degrees in range(10, 110, 10):
+        (tmp_path / f"{degrees}.flac").symlink_to("0.flac")
+    output = calibrate(tmp_path, "-o", tmp_path / "m.npz").output
+    assert "over 30 minutes" in output
+    assert "Listening" not in output
+
+
+def test_a_take_whose_header_gives_no_length_is_not_taken_for_long(tmp_path):
+    soundfile.write(path := tmp_path / "0.flac", take(0).audio, RATE)
+    data = path.read_bytes()
+    path.write_bytes(data[:22] + bytes(4) + data[26:])
+    assert "too few" in calibrate(tmp_path, "-o", tmp_path / "m.npz").output
+
+
+def test_a_bag_that_is_too_long_is_refused_from_its_start(tmp_path):
+    with BagWriter(tmp_path / "bag") as bag:
+        for second in range(2000):
+            # Only the index can tell: what follows the first 20 s is next to empty.
+            bag.audio(np.zeros((8000 if second < 20 else 8, 2), np.float32), 8000, 1.0 + second)
+    assert "over 30 minutes" in calibrate(tmp_path / "bag", "-o", tmp_path / "m.npz").output
+
+
 def test_a_bag_with_no_known_neck_lists_its_joints(tmp_path):
     result = calibrate(bag_of(tmp_path / "bag", "joint1"), "-o", tmp_path / "m.npz")
     assert "joint1, wheel" in result.output
