@@ -1,11 +1,11 @@
-"""How soon `active` begins and ends in the Surrey rooms, and how often noise sets it."""
+"""How soon `active` begins and ends in the rooms, and how often noise sets it."""
 
 import argparse
 
 import numpy as np
 
-from benchmarks.corpus import SPEECH_RATE, Split, speech
-from benchmarks.scenes import ROOMS, Noise, noise, room_scenes, surrey
+from benchmarks.corpus import ROOMS, SPEECH_RATE, Split, speech
+from benchmarks.scenes import Noise, anechoic, noise, room_responses, room_scenes
 from binaural_localization import Localizer, Model
 from binaural_localization.acoustics.rooms import Audio, convolve
 from binaural_localization.cli.console import print_table
@@ -22,7 +22,7 @@ def active_times(model: Model, audio: Audio) -> np.ndarray:
 def utterances(model: Model, kind: str, split: Split, trials: int) -> list[str]:
     """A second of speech at 10 dB, three seconds into the noise."""
     rng, prompt, ends = np.random.default_rng(4), [], []
-    for room in ROOMS * trials:
+    for room in ROOMS[split] * trials:
         for _, audio in room_scenes(rng, room, Noise(kind, 10), split, lead=3, seconds=5.2):
             times = active_times(model, audio)
             prompt.append(np.any((times > 3) & (times < 3.21)))
@@ -30,20 +30,23 @@ def utterances(model: Model, kind: str, split: Split, trials: int) -> list[str]:
     return [f"{100 * np.mean(prompt):.1f}", f"{np.percentile(ends, 95):.2f}"]
 
 
-def false_alarms(model: Model, kind: str, trials: int, change: bool) -> str:
+def false_alarms(model: Model, kind: str, split: Split, trials: int, change: bool) -> str:
     """Per cent active from 3 s after the noise begins, or turns into another 20 dB louder."""
     rng, shares = np.random.default_rng(5), []
-    for room in ROOMS * 2 * trials:
-        audio = noise(rng, surrey(room), kind, NOISE_SECONDS * SPEECH_RATE)
-        before = 0.1 * noise(rng, surrey(room), "fan", 4 * SPEECH_RATE)[: 4 * SPEECH_RATE * change]
+    for room in ROOMS[split] * 2 * trials:
+        audio = noise(rng, room_responses(room), kind, NOISE_SECONDS * SPEECH_RATE)
+        before = (
+            0.1
+            * noise(rng, room_responses(room), "fan", 4 * SPEECH_RATE)[: 4 * SPEECH_RATE * change]
+        )
         times = active_times(model, np.concatenate((before, audio))) - 4 * change
         shares.append(np.sum(times > 3) / 25 / (NOISE_SECONDS - 3))
     return f"{100 * np.mean(shares):.2f}"
 
 
 def monologues(model: Model, split: Split) -> None:
-    """Each speaker's recording, cut in mid-word and repeated for a minute, in Room C at 20 dB."""
-    rng, room, firsts, shares = np.random.default_rng(6), surrey("Room_C"), [], []
+    """Each recording, cut in mid-word and repeated for a minute, in the larger room at 20 dB."""
+    rng, room, firsts, shares = np.random.default_rng(6), room_responses(ROOMS[split][1]), [], []
     background = 0.1 * noise(rng, room, "diffuse", 60 * SPEECH_RATE)
     for recording in speech(split):
         heard = convolve(np.resize(recording, 80 * SPEECH_RATE), rng.choice(room.impulses))
@@ -63,10 +66,13 @@ def main() -> None:
     parser.add_argument("--split", choices=("tuning", "report"), default="report")
     parser.add_argument("--trials", type=int, default=4)
     options = parser.parse_args()
-    model = train(surrey("Anechoic"))
+    model = train(anechoic(options.split))
     rows = [
         [kind, *utterances(model, kind, options.split, options.trials)]
-        + [false_alarms(model, kind, options.trials, change) for change in (False, True)]
+        + [
+            false_alarms(model, kind, options.split, options.trials, change)
+            for change in (False, True)
+        ]
         for kind in KINDS
     ]
     headers = ["", "% active by 0.2 s", "ends after (s, 95 %)", "% in noise", "% after a change"]

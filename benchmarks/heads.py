@@ -7,8 +7,8 @@ import numpy as np
 from scipy.signal import resample_poly
 
 from benchmarks import turning_scenes
-from benchmarks.corpus import SPEECH_RATE, Split, data_dir, utterance
-from benchmarks.scenes import ROOMS, heard_through, surrey
+from benchmarks.corpus import ROOMS, SPEECH_RATE, Split, data_dir, utterance
+from benchmarks.scenes import heard_through, room_responses
 from binaural_localization import Localizer, Model, load_model
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import convolve
@@ -63,7 +63,8 @@ def main() -> None:
     options = parser.parse_args()
     kemar, cipic = load_model("kemar"), turning_scenes.head("CIPIC")
 
-    cases = [(f"Surrey {room}", kemar, surrey(room)) for room in ("Anechoic", *ROOMS)]
+    rooms = map(room_responses, ("Anechoic", *ROOMS[options.split]))
+    cases = [(room.origin, kemar, room) for room in rooms]
     for name in turning_scenes.HEADS["report"]:
         head = turning_scenes.head(name)
         cases += [(f"{name}, front", kemar, part(head, True))]

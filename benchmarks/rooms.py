@@ -1,4 +1,7 @@
-"""Our error and the peers', on the same scenes in two real rooms and eight kinds of noise."""
+"""Our error and the peers', on the same scenes in two rooms and eight kinds of noise.
+
+The report half has the measured Surrey rooms, and the tuning half simulated ones.
+"""
 
 import argparse
 import itertools
@@ -7,8 +10,8 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks import peers
-from benchmarks.corpus import SPEECH_RATE, Split
-from benchmarks.scenes import NOISES, ROOMS, Noise, room_scenes, surrey
+from benchmarks.corpus import ROOMS, SPEECH_RATE, Split
+from benchmarks.scenes import NOISES, Noise, anechoic, room_scenes
 from binaural_localization import Localizer, Model, angles
 from binaural_localization.cli.console import print_table
 from binaural_localization.evaluation import scores
@@ -21,9 +24,9 @@ BAND_COUNTS = (32, 16, 8)
 STEP = np.radians(5)
 
 
-def our_models() -> dict[str, Model]:
+def our_models(split: Split) -> dict[str, Model]:
     """All trained on the anechoic responses alone."""
-    head = surrey("Anechoic")
+    head = anechoic(split)
     models = {OURS: train(head, TrainingOptions(jobs=-1))}
     for count in BAND_COUNTS:
         models[f"ours, {count} bands"] = train(head, TrainingOptions(bands=count, jobs=-1))
@@ -37,13 +40,13 @@ def peer_answers(peer: peers.Peer, audio: np.ndarray) -> list[float]:
     return [peer.locate(peers.stft(part, SPEECH_RATE), lead_in) for part in heard]
 
 
-def best_geometry(method: str) -> tuple[float, float]:
+def best_geometry(method: str, room: str) -> tuple[float, float]:
     """The spacing and top frequency at which pyroomacoustics errs least, on the tuning speakers."""
     rng = np.random.default_rng(0)
     scenes = [
         scene
         for noise in (Noise("diffuse", 10), Noise("diffuse", 0), Noise("fan", 5))
-        for scene in itertools.islice(room_scenes(rng, ROOMS[0], noise, "tuning"), 0, None, 3)
+        for scene in itertools.islice(room_scenes(rng, room, noise, "tuning"), 0, None, 3)
     ]
 
     def error(geometry: tuple[float, float]) -> float:
@@ -62,7 +65,7 @@ def run(
 ) -> dict[str, np.ndarray]:
     """By method, (scenes, times, 3): the azimuth, the confidence and the truth."""
     rng = np.random.default_rng([1, NOISES.index(noise)])
-    head = surrey("Anechoic")
+    head = anechoic(split)
     others: dict[str, peers.Peer] = {
         "masked SRP": peers.MaskedSrp(head),
         "GEVD-MUSIC": peers.GevdMusic(head),
@@ -71,7 +74,7 @@ def run(
     for method, geometry in geometries.items():
         others[f"pra {method}"] = peers.Pyroomacoustics(method, *geometry, SPEECH_RATE)
     answers: dict[str, list] = {name: [] for name in (*models, MISMATCH, *others)}
-    for room in ROOMS * trials:
+    for room in ROOMS[split] * trials:
         for truth, audio in room_scenes(rng, room, noise, split):
             gains = np.float32(10 ** (rng.permutation([-1.5, 1.5]) / 20))
             inputs = [(name, model, audio) for name, model in models.items()]
@@ -111,8 +114,9 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=4, help="per room, noise and azimuth")
     options = parser.parse_args()
 
-    models = our_models()
-    geometries = {method: best_geometry(method) for method in ("SRP", "NormMUSIC")}
+    models = our_models(options.split)
+    room = ROOMS[options.split][0]
+    geometries = {method: best_geometry(method, room) for method in ("SRP", "NormMUSIC")}
     print(f"Selected bands: {len(models[OURS].bands)}. pyroomacoustics (m, Hz): {geometries}")
     runs = Parallel(-1)(
         delayed(run)(models, geometries, noise, options.split, options.trials) for noise in NOISES

@@ -1,4 +1,4 @@
-"""Real speech and noise through the measured Surrey rooms."""
+"""Real speech and noise through the measured Surrey rooms, or simulated ones for tuning."""
 
 import re
 from collections.abc import Iterator
@@ -11,10 +11,18 @@ from numpy.typing import NDArray
 from scipy.signal import lfilter, oaconvolve, resample_poly
 
 from benchmarks.corpus import SPEECH_RATE, Split, data_dir, utterance
+from benchmarks.world import ears, shoebox
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import Audio, convolve
 
-ROOMS = ("Room_A", "Room_C")
+SIMULATED = {
+    "simulated office": shoebox.Room((7.0, 6.0, 3.0), 0.35, (3.1, 2.7, 1.3), yaw=0.3),
+    "simulated hall": shoebox.Room((16.0, 12.0, 4.5), 0.7, (6.0, 5.1, 1.6), yaw=-0.2),
+}
+SIMULATED_HEAD = "ARI 2"
+"""The one tuning head that was measured above and below, and at every 5° in front."""
+SIMULATED_METRES = 1.0
+"""Nearer than Surrey's 1.5 m, since a loudspeaker is more directional than our talker."""
 MICROPHONE_SNR_DB = 60
 
 
@@ -29,6 +37,7 @@ class Noise:
         return self.kind if self.kind == "quiet" else f"{self.kind} {self.snr_db:g} dB"
 
 
+HISS = Noise("hiss", 30)
 NOISES = (
     Noise("quiet"),
     Noise("diffuse", 10),
@@ -50,6 +59,26 @@ def surrey(room: str) -> HeadResponses:
     }
     impulses = np.stack([soundfile.read(files[degrees])[0] for degrees in sorted(files)])
     return HeadResponses(np.radians(sorted(files)), impulses, SPEECH_RATE, f"Surrey {room}")
+
+
+def anechoic(split: Split) -> HeadResponses:
+    """The head that stands in that half's rooms, at the same 37 azimuths."""
+    if split == "report":
+        return surrey("Anechoic")
+    head, azimuths = ears.named(SIMULATED_HEAD), np.radians(np.arange(-90.0, 91, 5))
+    impulses = head.impulses[head.nearest(ears.unit_vectors(azimuths, 0 * azimuths))]
+    return HeadResponses(azimuths, impulses, SPEECH_RATE, SIMULATED_HEAD)
+
+
+@cache
+def room_responses(room: str) -> HeadResponses:
+    """The 37 frontal responses of a room of either half."""
+    if room not in SIMULATED:
+        return surrey(room)
+    head, azimuths = ears.named(SIMULATED_HEAD), anechoic("tuning").azimuths
+    places = SIMULATED_METRES * ears.unit_vectors(azimuths, 0 * azimuths)
+    impulses = [shoebox.response(SIMULATED[room], head, place) for place in places]
+    return HeadResponses(azimuths, np.stack(impulses), SPEECH_RATE, room)
 
 
 @cache
@@ -81,12 +110,22 @@ def scene(
     lead: float = 1.0,
     seconds: float = 1.0,
 ) -> NDArray[np.float32]:
-    """`seconds` of speech through `impulse`, after `lead` seconds, in all of `background`.
+    """`seconds` of speech through `impulse`, after `lead` seconds, in all of `background`."""
+    return mixed(rng, utterance(rng, split, seconds), impulse, background, level, lead)
 
-    The SNR is measured over the speech's own seconds.
-    """
-    start, end = round(lead * SPEECH_RATE), round((lead + seconds) * SPEECH_RATE)
-    source = np.pad(utterance(rng, split, seconds), (start, len(background) - end))
+
+def mixed(
+    rng: np.random.Generator,
+    words: Audio,
+    impulse: Audio,
+    background: Audio,
+    level: Noise,
+    lead: float,
+) -> NDArray[np.float32]:
+    """`scene`, of given words. The SNR is measured while they last."""
+    start = round(lead * SPEECH_RATE)
+    end = start + len(words)
+    source = np.pad(words, (start, len(background) - end))
     audio = convolve(source, impulse)
     audio /= audio[start:end].std()
     audio += rng.normal(0, 10 ** (-MICROPHONE_SNR_DB / 20), audio.shape)
@@ -104,7 +143,7 @@ def room_scenes(
     seconds: float = 2.0,
 ) -> Iterator[tuple[float, NDArray[np.float32]]]:
     """For each of the room's azimuths, that azimuth and `seconds` with a second of speech."""
-    responses, frames = surrey(room), round(seconds * SPEECH_RATE)
+    responses, frames = room_responses(room), round(seconds * SPEECH_RATE)
     # One long stretch is far quicker to make than 37 short ones, but each fan needs its own place.
     count = 1 if level.kind == "fan" else len(responses.azimuths)
     for index, azimuth in enumerate(responses.azimuths.tolist()):
@@ -119,4 +158,4 @@ def heard_through(
 ) -> NDArray[np.float32]:
     """Half a second of microphone noise, then speech 30 dB above it."""
     hiss = rng.standard_normal((round((0.5 + seconds) * SPEECH_RATE), 2))
-    return scene(rng, impulse, hiss, Noise("hiss", 30), split, 0.5, seconds)
+    return scene(rng, impulse, hiss, HISS, split, 0.5, seconds)

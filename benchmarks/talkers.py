@@ -1,11 +1,11 @@
-"""Two people talking at once in Surrey Room A, and one who must not become two."""
+"""Two people talking at once in an office, and one who must not become two."""
 
 import argparse
 
 import numpy as np
 
-from benchmarks.corpus import SPEECH_RATE
-from benchmarks.scenes import heard_through, surrey
+from benchmarks.corpus import ROOMS, SPEECH_RATE
+from benchmarks.scenes import anechoic, heard_through, room_responses
 from binaural_localization import Localizer
 from binaural_localization.evaluation import scores
 from binaural_localization.training.trainer import train
@@ -16,7 +16,8 @@ def main() -> None:
     parser.add_argument("--split", choices=("tuning", "report"), default="report")
     parser.add_argument("--scenes", type=int, default=500)
     options = parser.parse_args()
-    model, room, rng = train(surrey("Anechoic")), surrey("Room_A"), np.random.default_rng(7)
+    model, rng = train(anechoic(options.split)), np.random.default_rng(7)
+    room = room_responses(ROOMS[options.split][0])
 
     both, split_in_two = [], []
     while len(both) < options.scenes:

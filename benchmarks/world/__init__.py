@@ -1,0 +1,1 @@
+"""A wider world than training sees: other heads, heights, near walls and bare microphones."""

@@ -1,0 +1,51 @@
+"""The models that scenes name, trained once for each state of the training code.
+
+Besides what `load_model` takes, a name may be `own:HEAD` (all that the head's file has),
+`level:HEAD` (its horizontal plane alone), `every30:HEAD` (that plane at every 30°), or
+`rooms:SPLIT` (the anechoic front of the head in that half's fixed rooms).
+"""
+
+import os
+from functools import cache
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+from benchmarks.corpus import head_file
+from benchmarks.scenes import anechoic
+from benchmarks.world.cache import MEMORY, source_digest
+from binaural_localization import Model, load_model
+from binaural_localization.acoustics.responses import HeadResponses
+from binaural_localization.io.response_sources import read_responses
+from binaural_localization.training.preparation import every
+from binaural_localization.training.trainer import train
+
+
+def responses_for(name: str) -> HeadResponses | None:
+    """What that model is trained on, or None if it comes from `load_model`."""
+    kind, _, head = name.partition(":")
+    if kind == "rooms":
+        return anechoic("tuning" if head == "tuning" else "report")
+    if kind not in ("own", "level", "every30"):
+        return None
+    whole = read_responses(head_file(head))
+    level = HeadResponses(whole.azimuths, whole.impulses, whole.sample_rate, whole.origin)
+    return {"own": whole, "level": level, "every30": every(level, 30)}[kind]
+
+
+@cache
+def model_for(name: str) -> Model:
+    """A shipped model is loaded as it is, so rebuild those after a change to training."""
+    if ":" not in name:
+        return load_model(name)
+    return _trained(
+        name, responses_for(name), source_digest(load_model.__module__, train.__module__)
+    )
+
+
+@MEMORY.cache
+def _trained(name: str, responses: HeadResponses | None, digest: str) -> Model:
+    if responses is not None:
+        return train(responses)
+    # The product's own cache of geometries outlives a change to training.
+    with TemporaryDirectory() as folder, patch.dict(os.environ, XDG_CACHE_HOME=folder):
+        return load_model(name)
