@@ -38,12 +38,12 @@ def stft(audio: Audio, sample_rate: int, step_seconds: float = 0.01) -> Spectra:
     return np.asarray(rfft(frames[:: round(step_seconds * sample_rate)] * window))
 
 
-def _bins(sample_rate: int, lowest: float, highest: float) -> NDArray[np.intp]:
+def bins_between(sample_rate: int, lowest: float, highest: float) -> NDArray[np.intp]:
     frequencies = np.fft.rfftfreq(frame_length(sample_rate), 1 / sample_rate)
     return np.flatnonzero((frequencies >= lowest) & (frequencies <= highest))
 
 
-def _unit_cross(spectra: Spectra) -> Spectra:
+def unit_cross(spectra: Spectra) -> Spectra:
     cross = spectra[:, 0] * spectra[:, 1].conj()
     return np.asarray(cross / (np.abs(cross) + 1e-20))
 
@@ -62,7 +62,7 @@ class Pyroomacoustics:
         import pyroomacoustics
 
         self._azimuths = azimuths
-        self._bins = _bins(sample_rate, LOWEST_HZ, highest_hz)
+        self._bins = bins_between(sample_rate, LOWEST_HZ, highest_hz)
         self._finder = pyroomacoustics.doa.algorithms[method](
             np.array([[0, 0], [spacing / 2, -spacing / 2]]),
             sample_rate,
@@ -81,7 +81,7 @@ class _WithHead:
     head: HeadResponses
 
     def __post_init__(self) -> None:
-        self.bins = _bins(self.head.sample_rate, LOWEST_HZ, HIGHEST_HZ)
+        self.bins = bins_between(self.head.sample_rate, LOWEST_HZ, HIGHEST_HZ)
         self.length = frame_length(self.head.sample_rate)
         self.steering: Spectra = rfft(self.head.impulses.transpose(0, 2, 1), self.length)
 
@@ -97,7 +97,7 @@ class GccPhat(_WithHead):
         self._table = np.array([self._delay(direction[None]) for direction in self.steering])
 
     def _delay(self, spectra: Spectra) -> int:
-        summed = _unit_cross(spectra[..., : self.bins[-1] + 1]).sum(axis=0)
+        summed = unit_cross(spectra[..., : self.bins[-1] + 1]).sum(axis=0)
         summed[: self.bins[0]] = 0
         return int(self._lags[np.argmax(irfft(summed, self._size)[self._lags])])
 
@@ -111,8 +111,8 @@ class MaskedSrp(_WithHead):
     def locate(self, speech: Spectra, lead_in: Spectra) -> float:
         noise = np.mean(np.abs(lead_in) ** 2, axis=(0, 1))
         weights = np.maximum(0, 1 - 2.5 * noise / np.mean(np.abs(speech) ** 2, axis=1)) ** 2
-        summed = np.sum(weights * _unit_cross(speech), axis=0)[self.bins]
-        power = (_unit_cross(self.steering)[:, self.bins].conj() @ summed).real
+        summed = np.sum(weights * unit_cross(speech), axis=0)[self.bins]
+        power = (unit_cross(self.steering)[:, self.bins].conj() @ summed).real
         return float(self.head.azimuths[np.argmax(power)])
 
 
