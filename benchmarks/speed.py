@@ -12,7 +12,7 @@ import numpy as np
 from scipy.signal import resample_poly
 from threadpoolctl import threadpool_limits
 
-from benchmarks import peers
+from benchmarks import odas, peers
 from benchmarks.corpus import SPEECH_RATE
 from benchmarks.scenes import Noise, noise, scene, surrey
 from binaural_localization import Localizer, Model, angles, load_model
@@ -52,15 +52,46 @@ def milliseconds(jobs: dict[str, Callable[[], None]], rounds: int) -> dict[str, 
     return best
 
 
+def beside_odas(model: Model, talk: Audio, rounds: int) -> None:
+    """Both stream the same audio in turns, repeated so that ODAS's profiler resolves it."""
+    rows, repeats = [], 3
+    for rate in (16_000, 48_000):
+        audio = np.tile(resample_poly(talk, rate, SPEECH_RATE).astype(np.float32), (repeats, 1))
+        job, runs = partial(ours, model, rate, 0.04, audio), []
+        with threadpool_limits(1):
+            for _ in range(rounds):
+                other = {n: 1e3 * s / SECONDS for n, s in odas.cpu_seconds(audio, rate).items()}
+                runs.append(milliseconds({"ours": job}, 1) | other)
+        best = {name: min(run[name] for run in runs) / repeats for name in runs[0]}
+        rows += [
+            [
+                f"ODAS at {rate // 1000} kHz, {name}",
+                f"{best[name]:.1f}",
+                f"{best['ours']:.1f}",
+                f"{best['ours'] / best[name]:.2f}",
+            ]
+            for name in other
+        ]
+    print("Milliseconds of CPU per second of a stream from two microphones")
+    print_table(["", "theirs", "ours", "ratio"], rows, left=1)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--hours", type=float, default=1, help="of the long run")
+    parser.add_argument("--only-odas", action="store_true", help="no other peer")
     options = parser.parse_args()
     rng, room, head = np.random.default_rng(8), surrey("Room_A"), surrey("Anechoic")
     background = noise(rng, room, "diffuse", SECONDS * SPEECH_RATE)
     talk = scene(rng, room.impulses[9], background, Noise("diffuse", 10), "report", 1, SECONDS - 1)
     kemar = load_model("kemar")
+    if odas.is_installed():
+        beside_odas(kemar, talk, options.rounds)
+    else:
+        print(f"ODAS is left out: {odas.PROGRAM} is not on the PATH.")
+    if options.only_odas:
+        return
     narrowed = {count: train(head, TrainingOptions(bands=count, jobs=-1)) for count in (32, 16, 8)}
 
     columns = {}
@@ -91,7 +122,7 @@ def main() -> None:
                 long = {"": partial(ours, kemar, rate, chunk, audio, repeats)}
                 column[f"ours, speech, {options.hours:g} h"] = milliseconds(long, 1)[""] / repeats
             columns[f"{label} {rate // 1000} kHz"] = column
-    print("Milliseconds of CPU per second of audio. Peers update 25 times a second in a stream,")
+    print("\nMilliseconds of CPU per second of audio. Peers update 25 times a second in a stream,")
     print("and once a second in a file; we always update 25 times.")
     rows = [[name, *(f"{c[name]:.1f}" for c in columns.values())] for name in column]
     print_table(["", *columns], rows, left=1)
