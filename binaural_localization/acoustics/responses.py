@@ -1,19 +1,48 @@
-"""A head's impulse responses in the horizontal plane: what every source of a head becomes."""
+"""A head's impulse responses: what every source of a head becomes."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from binaural_localization import angles
 
+Impulses: TypeAlias = "NDArray[np.floating[Any]]"
+ELEVATION_LIMITS_DEG = (-45.0, 60.0)
+"""From a child beside a tall robot to an adult standing over a small one."""
+
+
+@dataclass(frozen=True, eq=False)
+class OffPlane:
+    """Responses from above and below ear level, in any order and at any spacing."""
+
+    azimuths: NDArray[np.float64]
+    """(directions,) radians about the vertical, left positive."""
+    elevations: NDArray[np.float64]
+    """(directions,) radians above the horizontal plane, within `ELEVATION_LIMITS_DEG`."""
+    impulses: Impulses
+    """(directions, taps, 2) at the plane's rate and scale. Their length and start may differ."""
+
+    def where(self, mask: NDArray[np.bool_]) -> OffPlane | None:
+        """Only the directions under `mask`, or None for none."""
+        if not mask.any():
+            return None
+        return OffPlane(self.azimuths[mask], self.elevations[mask], self.impulses[mask])
+
+    def usable(self) -> OffPlane | None:
+        """Less the directions that are out of range, not a number, or silent in an ear."""
+        peaks = np.abs(self.impulses).max(axis=1)
+        heard = (np.isfinite(peaks) & (peaks > 0)).all(axis=1)
+        return self.where(heard & within_elevations(self.elevations))
+
 
 @dataclass(frozen=True, eq=False)
 class HeadResponses:
-    """Impulse responses by azimuth, in any order and at any spacing."""
+    """Impulse responses in the horizontal plane by azimuth, in any order and at any spacing."""
 
     azimuths: NDArray[np.float64]
     """(directions,) radians, left positive."""
@@ -22,15 +51,46 @@ class HeadResponses:
     sample_rate: int
     origin: str = ""
     """Where they came from, for people to read."""
+    off_plane: OffPlane | None = None
+    """The same head at other elevations, where its source has them."""
 
     def nearest(self, azimuth: float) -> NDArray[np.floating[Any]]:
         """The (taps, 2) response measured closest to `azimuth`."""
         return np.asarray(self.impulses[np.argmin(angles.distance(self.azimuths, azimuth))])
 
     def subset(self, indices: ArrayLike) -> HeadResponses:
-        """Only the directions at `indices`, or under a boolean mask."""
-        chosen = np.asarray(indices)
-        return replace(self, azimuths=self.azimuths[chosen], impulses=self.impulses[chosen])
+        """Only the directions at `indices`, or under a boolean mask, and those above and below.
+
+        A direction off the plane stays if the azimuth in the plane that is nearest to it does.
+        """
+        chosen, off_plane = np.asarray(indices), self.off_plane
+        if off_plane:
+            from scipy.spatial import KDTree
+
+            kept = np.zeros(len(self.azimuths), bool)
+            kept[chosen] = True
+            nearest = KDTree(unit_vectors(self.azimuths)).query(unit_vectors(off_plane.azimuths))[1]
+            off_plane = off_plane.where(kept[nearest])
+        return replace(
+            self,
+            azimuths=self.azimuths[chosen],
+            impulses=self.impulses[chosen],
+            off_plane=off_plane,
+        )
+
+    def transformed(self, change: Callable[[Impulses], Impulses]) -> HeadResponses:
+        """With `change` applied to the (directions, taps, 2) impulses, in the plane and off it."""
+        off_plane = self.off_plane and replace(
+            self.off_plane, impulses=change(self.off_plane.impulses)
+        )
+        return replace(self, impulses=change(self.impulses), off_plane=off_plane)
+
+    def reflected(self) -> HeadResponses:
+        """With the sign of every azimuth changed."""
+        off_plane = self.off_plane and replace(
+            self.off_plane, azimuths=angles.wrap(-self.off_plane.azimuths)
+        )
+        return replace(self, azimuths=angles.wrap(-self.azimuths), off_plane=off_plane)
 
     def resampled(self, sample_rate: int) -> HeadResponses:
         """The same filters at another rate, later by a millisecond or two."""
@@ -40,8 +100,31 @@ class HeadResponses:
 
         # Room for the anti-aliasing filter's ringing, which would otherwise be cut off unevenly.
         margin = 16 * self.sample_rate // min(sample_rate, self.sample_rate)
-        padded = np.pad(self.impulses, ((0, 0), (margin, margin), (0, 0)))
-        impulses = resample_poly(padded, sample_rate, self.sample_rate, axis=1)
-        return replace(
-            self, impulses=impulses * (self.sample_rate / sample_rate), sample_rate=sample_rate
-        )
+
+        def resample(impulses: Impulses) -> Impulses:
+            padded = np.pad(impulses, ((0, 0), (margin, margin), (0, 0)))
+            changed = resample_poly(padded, sample_rate, self.sample_rate, axis=1)
+            return np.asarray(changed * (self.sample_rate / sample_rate))
+
+        return replace(self.transformed(resample), sample_rate=sample_rate)
+
+
+def unit_vectors(azimuths: ArrayLike, elevations: ArrayLike = 0.0) -> NDArray[np.float64]:
+    """(..., 3) ahead, left and up, from radians."""
+    turn, rise = np.broadcast_arrays(azimuths, elevations)
+    return np.stack([np.cos(rise) * np.cos(turn), np.cos(rise) * np.sin(turn), np.sin(rise)], -1)
+
+
+def azimuths_and_elevations(
+    vectors: NDArray[np.float64],
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """In radians, of (..., 3) vectors of any length: ahead, left and up."""
+    ahead, left, up = np.moveaxis(vectors, -1, 0)
+    # Rounded so that straight behind is +π, whichever side of it the floats fell.
+    return angles.wrap(np.arctan2(left.round(12), ahead)), np.arctan2(up, np.hypot(ahead, left))
+
+
+def within_elevations(elevations: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Which of these, in radians, a head keeps."""
+    degrees = np.degrees(elevations).round(3)
+    return np.asarray((degrees >= ELEVATION_LIMITS_DEG[0]) & (degrees <= ELEVATION_LIMITS_DEG[1]))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import eval_legendre, spherical_jn, spherical_yn
 
 from binaural_localization import angles
-from binaural_localization.acoustics.responses import HeadResponses
+from binaural_localization.acoustics.responses import HeadResponses, OffPlane
 
 SPEED_OF_SOUND = 343.0
 SAMPLE_RATE = 48_000
@@ -15,6 +15,10 @@ TAPS = 512
 DIRECTIONS = 72
 _FREQUENCIES = np.fft.rfftfreq(TAPS, 1 / SAMPLE_RATE).astype(np.float64)
 _WAVENUMBERS = math.tau * _FREQUENCIES / SPEED_OF_SOUND
+RINGS_DEG = (0, -45, -30, -15, 15, 30, 45, 60)
+"""The elevations of the directions, with the horizontal plane first."""
+_AZIMUTHS = np.tile(angles.grid(DIRECTIONS), len(RINGS_DEG))
+_ELEVATIONS = np.radians(RINGS_DEG).repeat(DIRECTIONS)
 SIDES = (math.pi / 2, -math.pi / 2)
 
 
@@ -52,7 +56,7 @@ def sphere_spectra(
 
 
 def _incidence_cosines(ear_azimuths: tuple[float, float]) -> NDArray[np.float64]:
-    return np.asarray(np.cos(angles.grid(DIRECTIONS)[:, None] - np.array(ear_azimuths)))
+    return np.asarray(np.cos(_ELEVATIONS)[:, None] * np.cos(_AZIMUTHS[:, None] - ear_azimuths))
 
 
 def _from_spectra(spectra: NDArray[np.complex128], origin: str) -> HeadResponses:
@@ -60,4 +64,7 @@ def _from_spectra(spectra: NDArray[np.complex128], origin: str) -> HeadResponses
     roll_off = np.sin(math.pi / 2 * np.clip((SAMPLE_RATE / 2 - _FREQUENCIES) / 6000, 0, 1)) ** 2
     impulses = np.fft.irfft(spectra * roll_off[:, None], TAPS, axis=1)
     delayed = np.roll(impulses, TAPS // 4, axis=1)
-    return HeadResponses(angles.grid(DIRECTIONS), delayed, SAMPLE_RATE, origin)
+    off_plane = OffPlane(_AZIMUTHS, _ELEVATIONS, delayed).where(_ELEVATIONS != 0)
+    return HeadResponses(
+        angles.grid(DIRECTIONS), delayed[:DIRECTIONS], SAMPLE_RATE, origin, off_plane
+    )

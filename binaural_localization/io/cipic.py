@@ -4,9 +4,14 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from binaural_localization import angles
-from binaural_localization.acoustics.responses import HeadResponses
+from binaural_localization.acoustics.responses import (
+    HeadResponses,
+    OffPlane,
+    azimuths_and_elevations,
+)
 from binaural_localization.errors import BinauralError
 
 SAMPLE_RATE = 44_100
@@ -22,6 +27,7 @@ def read_cipic(path: str | Path, elevation_deg: float = 0.0, rear: bool = True) 
 
     For a subject, `elevation_deg` picks the nearest measured tilt of the plane about the axis
     through the ears, upwards both ahead and behind. Without `rear`, only the front is returned.
+    An untilted plane comes with the subject's other elevations.
     """
     from scipy.io import loadmat, whosmat
     from scipy.io.matlab import MatReadError
@@ -45,6 +51,7 @@ def read_cipic(path: str | Path, elevation_deg: float = 0.0, rear: bool = True) 
             f"{path} is not a CIPIC file ({error}). "
             "Give a subject's hrir_final.mat or a KEMAR circle such as large_pinna_final.mat."
         ) from None
+    off_plane = _off_plane(ears) if ears.ndim == 4 and not elevation_deg else None
     if ears.ndim == 4:
         ahead = np.argmin(np.abs(ELEVATIONS_DEG - elevation_deg))
         behind = np.argmin(np.abs(ELEVATIONS_DEG - (180 - elevation_deg)))
@@ -57,7 +64,16 @@ def read_cipic(path: str | Path, elevation_deg: float = 0.0, rear: bool = True) 
     azimuths = angles.wrap(-np.radians(clockwise))
     order = np.argsort(azimuths)
     order = order[rear | (np.cos(azimuths[order]) > -1e-9)]
-    return HeadResponses(azimuths[order], impulses[order], SAMPLE_RATE, path.name)
+    return HeadResponses(azimuths, impulses, SAMPLE_RATE, path.name, off_plane).subset(order)
+
+
+def _off_plane(ears: NDArray[np.float64]) -> OffPlane | None:
+    """From a subject's interaural coordinates to true azimuths and elevations."""
+    tilted = ELEVATIONS_DEG % 180 != 0
+    left, tilt = np.radians(np.meshgrid(-LATERAL_ANGLES_DEG, ELEVATIONS_DEG[tilted], indexing="ij"))
+    vectors = np.stack([np.cos(left) * np.cos(tilt), np.sin(left), np.cos(left) * np.sin(tilt)], -1)
+    impulses = ears[:, tilted].reshape(left.size, -1, 2)
+    return OffPlane(*azimuths_and_elevations(vectors.reshape(-1, 3)), impulses).usable()
 
 
 def _ear_variables(shapes: dict[str, tuple[int, ...]]) -> tuple[str, str]:

@@ -18,7 +18,7 @@ _IMPULSE_SHARE = 0.25
 
 
 def read_responses(path: str | Path) -> HeadResponses:
-    """The horizontal plane of a .sofa or CIPIC .mat file, or of a folder of stereo files."""
+    """The head in a .sofa or CIPIC .mat file, or of a folder of stereo files."""
     path = Path(path)
     if path.is_dir():
         return _read_folder(path)

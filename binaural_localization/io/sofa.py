@@ -1,18 +1,25 @@
-"""The horizontal plane of a SOFA (AES69) file."""
+"""Head responses in a SOFA (AES69) file."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from binaural_localization import angles
-from binaural_localization.acoustics.responses import HeadResponses
+from binaural_localization.acoustics.responses import (
+    HeadResponses,
+    OffPlane,
+    azimuths_and_elevations,
+    within_elevations,
+)
 from binaural_localization.errors import BinauralError
 
 MAX_MEASUREMENTS = 1_000_000
 MAX_SAMPLES = 50_000_000
 """In the horizontal plane, over all directions and both ears: 360 responses of 1.4 s at 48 kHz."""
+OFF_PLANE_SAMPLES = 5_000_000
+"""Off that plane. A denser set is thinned to fit."""
 MAX_ELEVATION_DEG = 5.0
 MAX_DELAY_SECONDS = 1.0
 _RING_WIDTH_DEG = 1.5
@@ -22,9 +29,10 @@ Array = NDArray[np.float64]
 
 
 def read_sofa(path: str | Path) -> HeadResponses:
-    """The responses nearest to ear level, sorted by azimuth. Channel 0 is taken as the left ear.
+    """The responses nearest to ear level, sorted by azimuth, with those above and below.
 
-    `ReceiverPosition` is ignored: many published files have it the wrong way round.
+    Channel 0 is taken as the left ear. `ReceiverPosition` is ignored: many published files have it
+    the wrong way round.
     """
     import h5py
 
@@ -58,21 +66,36 @@ def _read(file: Any, name: str) -> HeadResponses:
             f"it has {count:,} measurements, and 1 to {MAX_MEASUREMENTS:,} can be read. "
             "Export only the horizontal plane."
         )
-    rows, azimuths = _horizontal_plane(_sources_seen_from_the_head(file, count))
+    positions = _sources_seen_from_the_head(file, count)
+    rows, azimuths, limit = _horizontal_plane(positions)
     _check_size(len(rows), taps)
+    impulses, rate = _impulses(file, kind, rows)
+    if not np.isfinite(impulses).all():
+        raise BinauralError("some responses hold NaN or infinity. Export it again without them.")
+    off_plane = None
+    others = _off_plane_rows(positions, limit, OFF_PLANE_SAMPLES // impulses[0].size)
+    # A sound plane is enough for a model, so a fault elsewhere does not cost the whole file.
+    with suppress(BinauralError, OSError):
+        if len(others):
+            directions = azimuths_and_elevations(positions[others])
+            off_plane = OffPlane(*directions, _impulses(file, kind, others)[0]).usable()
+    order = np.argsort(azimuths)
+    return HeadResponses(azimuths[order], impulses[order], rate, name, off_plane)
+
+
+def _impulses(file: Any, kind: str, rows: NDArray[np.intp]) -> tuple[Array, int]:
+    """(rows, taps, 2) and their rate."""
     if kind == "FIR":
+        data = file["Data.IR"]
         rate = _sample_rate(_variable(file, "Data.SamplingRate"))
         impulses = np.asarray(data[rows], dtype=float)
         if "Data.Delay" in file:
-            delays = np.broadcast_to(_variable(file, "Data.Delay"), (count, 2))[rows]
+            delays = np.broadcast_to(_variable(file, "Data.Delay"), (len(data), 2))[rows]
             impulses = _delayed(impulses, delays, rate)
     else:
-        spectra = data[rows] + 1j * file["Data.Imag"][rows]
+        spectra = file["Data.Real"][rows] + 1j * file["Data.Imag"][rows]
         impulses, rate = _from_spectra(spectra, _variable(file, "N"))
-    if not np.isfinite(impulses).all():
-        raise BinauralError("some responses hold NaN or infinity. Export it again without them.")
-    order = np.argsort(azimuths)
-    return HeadResponses(azimuths[order], impulses[order].transpose(0, 2, 1), rate, name)
+    return impulses.transpose(0, 2, 1), rate
 
 
 def _text(node: Any, attribute: str) -> str:
@@ -139,11 +162,14 @@ def _sources_seen_from_the_head(file: Any, count: int) -> Array:
     return np.asarray(np.einsum("mij,mj->mi", axes, offset) / lengths)
 
 
-def _horizontal_plane(positions: Array) -> tuple[NDArray[np.intp], Array]:
-    """Rows in rising order and their azimuths: one per direction, the farthest if several."""
+def _horizontal_plane(positions: Array) -> tuple[NDArray[np.intp], Array, float]:
+    """Rows in rising order, their azimuths, and the plane's half width in degrees.
+
+    There is one row per direction, the farthest if several.
+    """
     distances = np.linalg.norm(positions, axis=1)
-    elevations = np.degrees(np.arctan2(np.abs(positions[:, 2]), np.hypot(*positions[:, :2].T)))
-    azimuths = angles.wrap(np.arctan2(positions[:, 1].round(12), positions[:, 0]))
+    azimuths, heights = azimuths_and_elevations(positions)
+    elevations = np.degrees(np.abs(heights))
     elevations[distances == 0] = 90.0
     limit = min(elevations.min() + _RING_WIDTH_DEG, MAX_ELEVATION_DEG + 1e-6)
     rows = np.flatnonzero(elevations <= limit)
@@ -155,7 +181,21 @@ def _horizontal_plane(positions: Array) -> tuple[NDArray[np.intp], Array]:
             f"it has no usable horizontal plane: {len(rows)} of its directions lie within "
             f"{MAX_ELEVATION_DEG:g}° of ear level. Use a set with at least three there."
         )
-    return rows, azimuths[rows]
+    return rows, azimuths[rows], limit
+
+
+def _off_plane_rows(positions: Array, plane_deg: float, most: int) -> NDArray[np.intp]:
+    """In rising order: the farthest row in each cell of the finest grid that gives few enough."""
+    directions = azimuths_and_elevations(positions)
+    degrees = np.degrees(np.stack(directions, axis=1))
+    rows = np.flatnonzero(within_elevations(directions[1]) & (np.abs(degrees[:, 1]) > plane_deg))
+    rows = rows[np.argsort(-np.linalg.norm(positions[rows], axis=1).round(1), kind="stable")]
+    for step_deg in (0.1, 2, 5, 10, 15, 30):
+        turn, rise = np.round(degrees[rows] / step_deg).T
+        firsts = np.unique(turn % round(360 / step_deg) + 1j * rise, return_index=True)[1]
+        if len(firsts) <= most:
+            return np.sort(rows[firsts])
+    return rows[:0]
 
 
 def _delayed(impulses: Array, delays: Array, rate: int) -> Array:

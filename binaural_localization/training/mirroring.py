@@ -1,12 +1,9 @@
 """Whether azimuth labels agree with the time and level differences in the responses."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from binaural_localization import angles
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.errors import BinauralError
 
@@ -30,11 +27,8 @@ def corrected(
     responses: HeadResponses, *, clockwise: bool = False, swap_channels: bool = False
 ) -> HeadResponses:
     """The responses with left positive and the left ear first."""
-    return replace(
-        responses,
-        azimuths=angles.wrap(-responses.azimuths) if clockwise else responses.azimuths,
-        impulses=responses.impulses[..., ::-1] if swap_channels else responses.impulses,
-    )
+    head = responses.reflected() if clockwise else responses
+    return head.transformed(lambda impulses: impulses[..., ::-1]) if swap_channels else head
 
 
 def onset(impulse: Array) -> int:

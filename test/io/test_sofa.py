@@ -2,6 +2,7 @@ import h5py
 import numpy as np
 import pytest
 
+from binaural_localization.acoustics.responses import unit_vectors
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.cipic import read_cipic
 from binaural_localization.io.sofa import read_sofa
@@ -35,6 +36,38 @@ def rows_by_degree(path):
 def test_the_farthest_ring_at_ear_level_is_read(tmp_path):
     positions = np.vstack([RING * [1, 1, 0.3], RING + np.array([0, 30, 0]), RING, [360, 0, 1]])
     assert rows_by_degree(write(tmp_path / "a.sofa", positions)) == {0: 8, 90: 9, 180: 10, -90: 11}
+
+
+def test_other_elevations_are_read_at_their_farthest(tmp_path):
+    others = [[90, 30, 0.3], [90, 30, 1], [270, -45, 1], [0, 80, 1], [0, -60, 1]]
+    other = read_sofa(write(tmp_path / "a.sofa", np.vstack([RING, others]))).off_plane
+    assert np.degrees([other.azimuths, other.elevations]).round().tolist() == [[90, -90], [30, -45]]
+    assert (other.impulses[:, 4, 0] - 1).tolist() == [5, 6]
+    assert read_sofa(write(tmp_path / "level.sofa")).off_plane is None
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "left"), [("Data.IR", np.nan, 3), ("Data.IR", 0, 3), ("Data.Delay", 1e12, 0)]
+)
+def test_a_fault_off_the_plane_does_not_cost_the_plane(tmp_path, name, value, left):
+    positions = np.vstack([RING, RING + np.array([0, 30, 0])])
+    path = write(tmp_path / "a.sofa", positions, **{"Data.Delay": np.zeros((8, 2))})
+    with h5py.File(path, "a") as file:
+        file[name][7] = value
+    head = read_sofa(path)
+    assert len(head.azimuths) == 4
+    assert len(head.off_plane.azimuths if head.off_plane else []) == left
+
+
+def test_too_many_elevations_are_thinned_evenly(tmp_path, monkeypatch):
+    monkeypatch.setattr("binaural_localization.io.sofa.OFF_PLANE_SAMPLES", 64 * 500)
+    grid = [[turn, rise, 1] for turn in range(0, 360, 5) for rise in range(-40, 61, 5)]
+    head = read_sofa(write(tmp_path / "a.sofa", np.array(grid, float)))
+    kept = unit_vectors(head.off_plane.azimuths, head.off_plane.elevations)
+    nearest = (unit_vectors(*np.radians(grid).T[:2]) @ kept.T).max(axis=1)
+    assert len(head.azimuths) == 72
+    assert len(kept) <= 500
+    assert np.degrees(np.arccos(nearest.min())) < 15
 
 
 def test_a_head_that_turns_left_hears_a_fixed_source_on_its_right(tmp_path):
@@ -119,6 +152,12 @@ def test_cipic_matlab_and_sofa_files_agree(data_dir):
     sofa = read_sofa(data_dir / "sofa_samples/CIPIC_subject_003_hrir_final.sofa")
     for azimuth, impulse in zip(matlab.azimuths, matlab.impulses, strict=True):
         np.testing.assert_allclose(sofa.nearest(azimuth), impulse, atol=1e-6)
+    ours, theirs = (
+        unit_vectors(h.off_plane.azimuths, h.off_plane.elevations) for h in (matlab, sofa)
+    )
+    same = np.argmax(theirs @ ours.T, axis=1)
+    assert len(same) > 800
+    np.testing.assert_allclose(matlab.off_plane.impulses[same], sofa.off_plane.impulses, atol=1e-6)
 
 
 def test_cipic_circles_and_other_elevations(data_dir):
