@@ -22,6 +22,9 @@ TALKERS = {
 OUTPUT = Path(__file__).resolve().parents[1] / "config" / "demo"
 RATE = 16_000
 TAPS = 256
+RINGS_DEG = (-40, -20, 20, 40, 60)
+OFF_PLANE_TAPS = 128
+"""With every other azimuth of those rings, this keeps the file small."""
 
 
 def words(path: Path) -> NDArray[np.float64]:
@@ -38,11 +41,18 @@ def words(path: Path) -> NDArray[np.float64]:
 
 def main() -> None:
     head = read_sofa(HEAD)
+    other = head.off_plane
+    assert other, f"{HEAD} has only the horizontal plane."
+    rings = [np.flatnonzero(np.degrees(other.elevations).round() == ring) for ring in RINGS_DEG]
+    kept = np.concatenate([ring[::2] for ring in rings])
     np.savez_compressed(
         OUTPUT / "kemar_head.npz",
         azimuths=head.azimuths,
         impulses=head.impulses[:, :TAPS].astype(np.float16),
         sample_rate=head.sample_rate,
+        off_azimuths=other.azimuths[kept],
+        off_elevations=other.elevations[kept],
+        off_impulses=other.impulses[kept, :OFF_PLANE_TAPS].astype(np.float16),
     )
     for name, patterns in TALKERS.items():
         paths = [path for pattern in patterns for path in sorted(SPEECH.glob(pattern))]

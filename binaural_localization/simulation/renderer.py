@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import deque
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,18 +14,16 @@ from scipy import fft
 
 from binaural_localization import angles
 from binaural_localization.acoustics import rooms
-from binaural_localization.acoustics.interpolation import interpolate_responses
 from binaural_localization.acoustics.responses import HeadResponses
+from binaural_localization.simulation.head_filters import HeadFilters, Spectra
 from binaural_localization.simulation.noises import servo_noise
 from binaural_localization.simulation.scene import Room, Scene, Sound
+from binaural_localization.simulation.walls import Echo, echo, longest_delay
 
 Array: TypeAlias = "NDArray[np.floating[Any]]"
 HOP_SECONDS = 0.01
 HOPS = 4
 """Hops in a block. A sound's direction is brought up to date at each."""
-DIRECTIONS = 360
-RESPONSE_SECONDS = 0.012
-"""How much of a head's responses is used, from the first arrival. The room is the scene's."""
 DIFFUSE_LOOP_SECONDS = 8
 
 
@@ -38,10 +36,9 @@ class SceneRenderer:
         self.hop = round(HOP_SECONDS * self._rate)
         self.frames = HOPS * self.hop
         self._rng = np.random.default_rng([scene.seed, 1])
-        head = _dense(scene.head)
-        self._size = fft.next_fast_len(self.hop + head.impulses.shape[1], real=True)
-        self._filters = fft.rfft(head.impulses.astype(np.float32), self._size, axis=1)
-        self._head_power = np.mean(np.abs(self._filters) ** 2, axis=(0, 2))
+        self._filters = HeadFilters(scene.head, self.hop)
+        head, self._size = self._filters.head, self._filters.size
+        self._head_power = np.mean(np.abs(self._filters.plane) ** 2, axis=(0, 2))
         self._fade = ((np.arange(self.hop) + 0.5) / self.hop)[:, None]
         self._windows = np.arange(HOPS)[:, None] * self.hop + np.arange(self._size)
         self.rewind()
@@ -73,24 +70,28 @@ class SceneRenderer:
         # The block, and as much before it as the head's responses reach back.
         indices = np.arange(self._position + self.hop - self._size, self._position + self.frames)
         block = indices[-self.frames :]
+        walls = self._scene.walls
+        audible = self._audible(indices[0] / self._rate - longest_delay(walls), times[-1])
         heard = [
-            (gain * self._samples(sound, indices), sound.course.at(times) - yaws)
-            for sound, gain in self._audible(indices[0] / self._rate, times[-1])
+            (gain * self._samples(sound, indices), sound.course.at(times) - yaws, sound.elevation)
+            for sound, gain in audible
         ]
         if self._scene.servo:
             effort = np.abs(np.diff(yaws)) / np.diff(times) / self._scene.neck.speed
             fresh = self._servo[block % len(self._servo)] * np.repeat(np.sqrt(effort), self.hop)
             self._servo_sound = np.concatenate([self._servo_sound[self.frames :], fresh])
-            heard.append((self._servo_sound, np.full(HOPS + 1, self._scene.servo.azimuth)))
+            heard.append((self._servo_sound, np.full(HOPS + 1, self._scene.servo.azimuth), 0.0))
 
         audio = self._rng.standard_normal((self.frames, 2))
         audio *= 10 ** (self._scene.microphone_noise_db / 20)
         audio += self._diffuse[block % len(self._diffuse)]
         dry = np.zeros(self.frames)
-        for samples, azimuths in heard:
+        for samples, azimuths, elevation in heard:
             if samples.any():
-                audio += self._direct(samples, azimuths)
+                audio += self._direct(samples, self._filters.at(azimuths, elevation))
                 dry += samples[-self.frames :]
+        for (sound, gain), wall in itertools.product(audible, walls):
+            audio += gain * self._reflected(sound, echo(wall, sound, times), indices, yaws)
         if self._room:
             audio += self._room.process(dry, float(yaws[-1]))
         self._position += self.frames
@@ -118,11 +119,26 @@ class SceneRenderer:
             power *= 1 + 10 ** (-self._scene.room.direct_to_reverberant_db / 10)
         return 10 ** (level_db / 20) / math.sqrt(power) if power else 0.0
 
-    def _direct(self, samples: Array, azimuths: Array) -> Array:
-        """Overlap-save, fading in each hop from the response at its start to that at its end."""
-        spectra = fft.rfft(samples[self._windows].astype(np.float32))[:, :, None]
-        filters = self._filters[np.rint(azimuths / math.tau * DIRECTIONS).astype(int) % DIRECTIONS]
-        both = np.stack([spectra * filters[:-1], spectra * filters[1:]])
+    def _direct(self, samples: Array, filters: Spectra) -> Array:
+        return self._filtered(samples[self._windows][None], filters)
+
+    def _reflected(
+        self, sound: Sound, path: Echo, indices: NDArray[np.int64], yaws: Array
+    ) -> Array:
+        """The echo's delay changes as its direction does: by a fade within each hop."""
+        delays = np.rint(path.delays * self._rate).astype(int)
+        ends = np.stack([delays[:-1], delays[1:]])[:, :, None]
+        filters = self._filters.at(path.bearings - yaws, path.elevations)
+        windows = self._samples(sound, indices[self._windows] - ends)
+        return self._filtered(windows, filters * path.gains[:, None, None])
+
+    def _filtered(self, windows: Array, filters: NDArray[Any]) -> Array:
+        """Overlap-save, fading in each hop from the response at its start to that at its end.
+
+        `windows` is (1 or 2, HOPS, size): the samples for both responses, or for each.
+        """
+        spectra = fft.rfft(windows.astype(np.float32))[..., None]
+        both = spectra * np.stack([filters[:-1], filters[1:]])
         before, after = fft.irfft(both, self._size, axis=2)[:, :, -self.hop :]
         return np.asarray(before + self._fade * (after - before)).reshape(self.frames, 2)
 
@@ -166,13 +182,3 @@ class _Reverberation:
             padded = np.pad(tail.T, ((0, 0), (0, -len(tail) % self._frames))).astype(np.float32)
             self._tails[heading] = fft.rfft(padded.reshape(2, -1, self._frames), 2 * self._frames)
         return self._tails[heading]
-
-
-@lru_cache(maxsize=2)
-def _dense(head: HeadResponses) -> HeadResponses:
-    """The direct sound only, at every degree."""
-    envelope = np.abs(head.impulses).max(axis=(0, 2))
-    arrival = int(np.argmax(envelope > 0.1 * envelope.max()))
-    start = max(0, arrival - round(0.002 * head.sample_rate))
-    impulses = head.impulses[:, start : arrival + round(RESPONSE_SECONDS * head.sample_rate)]
-    return interpolate_responses(replace(head, impulses=impulses), angles.grid(DIRECTIONS))

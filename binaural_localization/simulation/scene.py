@@ -43,6 +43,10 @@ class Sound:
     level_db: float = -30.0
     """RMS in dBFS at the ears, with its reverberation, averaged over all directions."""
     name: str = ""
+    elevation: float = 0.0
+    """Radians above ear level."""
+    distance: float = 1.5
+    """Metres. It only places the sound among the walls."""
 
     @property
     def end(self) -> float:
@@ -53,6 +57,18 @@ class Sound:
 class Room:
     rt60: float = 0.3
     direct_to_reverberant_db: float = 6.0
+
+
+@dataclass(frozen=True)
+class Wall:
+    """An endless plane near the head, which gives each sound one echo."""
+
+    azimuth: float
+    """Of its nearest point, as are `distance` in metres and `elevation`: -π/2 for a table."""
+    distance: float
+    elevation: float = 0.0
+    absorption: float = 0.05
+    """The share of the energy that it takes: by default, plaster's or glass's."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +110,7 @@ class Scene:
     seed: int = 0
     files: tuple[Path, ...] = ()
     """What it was read from: its own file, its recordings and its head."""
+    walls: tuple[Wall, ...] = ()
 
     @property
     def sample_rate(self) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import resample_poly
 
-from binaural_localization.acoustics.responses import HeadResponses
+from binaural_localization.acoustics.responses import HeadResponses, OffPlane
 from binaural_localization.acoustics.synthetic import speech_like
 from binaural_localization.audio.file import AudioFile
 from binaural_localization.errors import BinauralError
@@ -26,8 +26,11 @@ def read_head(name: str, folder: Path) -> HeadResponses:
     if name.lower() != "kemar":
         return read_responses(folder / Path(name).expanduser())
     with np.load(shipped_path("config", "demo", "kemar_head.npz")) as head:
-        impulses = head["impulses"].astype(float)
-        return HeadResponses(head["azimuths"], impulses, int(head["sample_rate"]), name)
+        off_plane = OffPlane(head["off_azimuths"], head["off_elevations"], head["off_impulses"])
+        stored = HeadResponses(
+            head["azimuths"], head["impulses"], int(head["sample_rate"]), name, off_plane
+        )
+    return stored.transformed(lambda impulses: impulses.astype(float))
 
 
 class Recordings:

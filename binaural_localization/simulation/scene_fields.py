@@ -4,17 +4,19 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from binaural_localization.acoustics.responses import ELEVATION_LIMITS_DEG
 from binaural_localization.audio.timebase import RATE_LIMITS
 from binaural_localization.catalog import GEOMETRIES
 from binaural_localization.errors import BinauralError
 from binaural_localization.settings import setting
 from binaural_localization.settings_file import Section
-from binaural_localization.simulation.scene import Neck, Room, Scene, Servo, Sound
+from binaural_localization.simulation.scene import Neck, Room, Scene, Servo, Sound, Wall
 
 MAX_SECONDS = 86_400
 MAX_SOUNDS = 2000
 MAX_COURSE_POINTS = 500
 MAX_PER_MINUTE = 60
+MAX_WALLS = 6
 
 Angle = float | dict[float, float]
 """Degrees, or degrees by the second at which they are reached."""
@@ -36,6 +38,14 @@ def _course(*default: float) -> Any:
     return _degrees("An angle, or {seconds: degrees}.", *default, entries=(1, MAX_COURSE_POINTS))
 
 
+def _elevation(limits: tuple[float, float] = ELEVATION_LIMITS_DEG) -> Any:
+    return setting("Above ear level.", 0.0, unit="degrees", limits=limits)
+
+
+def _distance(description: str, *default: float) -> Any:
+    return setting(description, *default, unit="m", limits=(0.1, 20))
+
+
 @dataclass(frozen=True)
 class SoundFields(Section):
     sound: str = setting("An audio file, or the name of a shipped recording.")
@@ -44,6 +54,8 @@ class SoundFields(Section):
     duration_s: float | None = _seconds("A shorter recording loops.", None, least=0.001)
     from_s: float = _seconds("Where in the recording to begin.", 0.0)
     level_db: float = _level(Sound.level_db)
+    elevation_deg: float = _elevation()
+    distance_m: float = _distance("It only places the sound among the walls.", Sound.distance)
 
 
 @dataclass(frozen=True)
@@ -78,9 +90,18 @@ class RoomFields(Section):
 
 
 @dataclass(frozen=True)
+class WallFields(Section):
+    distance_m: float = _distance("From the head to the wall's nearest point.")
+    azimuth_deg: float = _degrees("Of that point.", 0.0)
+    elevation_deg: float = _elevation((-90, 90))
+    absorption: float = setting("The share of energy it takes.", Wall.absorption, limits=(0, 1))
+
+
+@dataclass(frozen=True)
 class FanFields(Section):
     azimuth_deg: Angle = _course()
     level_db: float = _level(-45.0)
+    elevation_deg: float = _elevation()
 
 
 @dataclass(frozen=True)
@@ -103,6 +124,7 @@ class SceneFields(Section):
     head: str | HeadFields = setting("A name, a file or a shape.", "kemar")
     neck: NeckFields = setting("The simulated joint.", NeckFields())
     room: RoomFields | None = setting("Unset: anechoic.", None)
+    walls: tuple[WallFields, ...] = setting("Near surfaces.", (), entries=(0, MAX_WALLS))
     talkers: tuple[SoundFields, ...] = setting("The ground truth.", (), entries=(0, MAX_SOUNDS))
     noises: tuple[SoundFields, ...] = setting("Other sounds.", (), entries=(0, MAX_SOUNDS))
     fan: FanFields | None = setting("Steady noise from one place.", None)

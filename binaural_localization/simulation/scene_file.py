@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,20 +15,24 @@ from binaural_localization.settings import declarations
 from binaural_localization.settings_file import Section, parse_settings
 from binaural_localization.shipped import shipped_path
 from binaural_localization.simulation.noises import click, fan_noise, scattered, slam
-from binaural_localization.simulation.scene import Course, Neck, Room, Scene, Servo, Sound
+from binaural_localization.simulation.scene import Course, Neck, Room, Scene, Servo, Sound, Wall
 from binaural_localization.simulation.scene_assets import Recordings, read_head
 from binaural_localization.simulation.scene_fields import (
     MAX_SECONDS,
+    FanFields,
     HeadFields,
     NeckFields,
     SceneFields,
     SoundFields,
+    WallFields,
 )
 from binaural_localization.text_file import read_text
 
 MAX_FILE_BYTES = 256 * 1024
 MAX_AT_ONCE = 16
 MAX_COURSE_DEG = 1e6
+ELEVATION_REACH_DEG = 5
+"""How far above or below a head's measured directions a sound may be."""
 
 
 def shipped_scenes() -> dict[str, Path]:
@@ -47,17 +50,19 @@ def read_scene(name: str | Path, seed: int | None = None) -> Scene:
     rate = top.sample_rate
     seed = top.seed if seed is None else seed
     rng = np.random.default_rng(seed)
+    with top.using("head"):
+        head = _head(top.head, path.parent).resampled(rate)
     recordings = Recordings(path.parent, rate, rng)
-    talkers, noises = (_sounds(top, name, recordings) for name in ("talkers", "noises"))
+    talkers, noises = (_sounds(top, name, recordings, head) for name in ("talkers", "noises"))
     duration = top.duration_s or min(MAX_SECONDS, max(s.end for s in talkers + noises) + 1)
     if fan := top.fan:
-        course = _course(fan, "azimuth_deg")
-        noises += (Sound(fan_noise(rng, rate), course, 0.0, duration, fan.level_db, "fan"),)
+        course, elevation = _course(fan, "azimuth_deg"), _elevation(fan, head)
+        noises += (
+            Sound(fan_noise(rng, rate), course, 0.0, duration, fan.level_db, "fan", elevation),
+        )
     for kind, bursts in ((click, top.clicks), (slam, top.door_slams)):
         if bursts:
             noises += scattered(rng, kind, rate, duration, bursts.per_minute, bursts.level_db)
-    with top.using("head"):
-        head = _head(top.head, path.parent).resampled(rate)
     head_files = [path.parent / Path(top.head).expanduser()] if isinstance(top.head, str) else []
     room, servo = top.room, top.servo
     return Scene(
@@ -72,6 +77,7 @@ def read_scene(name: str | Path, seed: int | None = None) -> Scene:
         microphone_noise_db=top.microphone_noise_db,
         seed=seed,
         files=(path, *recordings.paths, *filter(Path.exists, head_files)),
+        walls=tuple(map(_wall, top.walls)),
     )
 
 
@@ -85,8 +91,10 @@ def _content(path: Path) -> str:
         ) from None
 
 
-def _sounds(top: SceneFields, name: str, recordings: Recordings) -> tuple[Sound, ...]:
-    sounds = tuple(_sound(entry, recordings) for entry in getattr(top, name))
+def _sounds(
+    top: SceneFields, name: str, recordings: Recordings, head: HeadResponses
+) -> tuple[Sound, ...]:
+    sounds = tuple(_sound(entry, recordings, head) for entry in getattr(top, name))
     starts, ends = np.sort([s.start for s in sounds]), np.sort([s.end for s in sounds])
     with top.using(name):
         if np.any(starts[MAX_AT_ONCE:] < ends[:-MAX_AT_ONCE]):
@@ -94,7 +102,7 @@ def _sounds(top: SceneFields, name: str, recordings: Recordings) -> tuple[Sound,
     return sounds
 
 
-def _sound(entry: SoundFields, recordings: Recordings) -> Sound:
+def _sound(entry: SoundFields, recordings: Recordings, head: HeadResponses) -> Sound:
     with entry.using("sound"):
         signal = recordings.get(entry.sound)
     seconds = len(signal) / recordings.sample_rate
@@ -108,7 +116,26 @@ def _sound(entry: SoundFields, recordings: Recordings) -> Sound:
         entry.duration_s or seconds - entry.from_s,
         entry.level_db,
         entry.sound,
+        _elevation(entry, head),
+        entry.distance_m,
     )
+
+
+def _elevation(entry: SoundFields | FanFields, head: HeadResponses) -> float:
+    measured = np.degrees(np.append(head.off_plane.elevations if head.off_plane else [], 0))
+    with entry.using("elevation_deg"):
+        beyond = max(measured.min() - entry.elevation_deg, entry.elevation_deg - measured.max())
+        if round(beyond, 3) > ELEVATION_REACH_DEG:
+            raise BinauralError(
+                f"The head has responses only from {measured.min():.0f}° to {measured.max():.0f}°. "
+                "Keep within those, or use kemar, a sphere, a pair or a file with more elevations."
+            )
+    return math.radians(entry.elevation_deg)
+
+
+def _wall(wall: WallFields) -> Wall:
+    azimuth, elevation = math.radians(wall.azimuth_deg), math.radians(wall.elevation_deg)
+    return Wall(azimuth, wall.distance_m, elevation, wall.absorption)
 
 
 def _course(section: Section, name: str) -> Course:
@@ -138,7 +165,8 @@ def _head(head: str | HeadFields, folder: Path) -> HeadResponses:
         responses = sphere_responses(head.radius_m, (left, right))
     else:
         responses = pair_responses(head.spacing_m or 0.0)
-    return replace(responses, impulses=responses.impulses * 10 ** (np.array(head.gains_db) / 20))
+    gains = 10 ** (np.array(head.gains_db) / 20)
+    return responses.transformed(lambda impulses: impulses * gains)
 
 
 def _neck(neck: NeckFields) -> Neck:

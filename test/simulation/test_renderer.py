@@ -6,7 +6,7 @@ import pytest
 
 from binaural_localization.acoustics.sphere import pair_responses
 from binaural_localization.simulation.robot import SimulatedRobot
-from binaural_localization.simulation.scene import Course, Neck, Room, Scene, Servo, Sound
+from binaural_localization.simulation.scene import Course, Neck, Room, Scene, Servo, Sound, Wall
 
 RATE, SPACING = 16_000, 0.2
 HEAD = pair_responses(SPACING).resampled(RATE)
@@ -18,8 +18,8 @@ def render(scene=QUIET, **changes):
     return np.concatenate([x.audio for x in SimulatedRobot(replace(scene, **changes)).blocks()])
 
 
-def talker(course, start=0.0, duration=2.0, signal=NOISE):
-    return (Sound(signal, course, start, duration, level_db=-26),)
+def talker(course, start=0.0, duration=2.0, signal=NOISE, **place):
+    return (Sound(signal, course, start, duration, level_db=-26, **place),)
 
 
 def cut(audio, start, end):
@@ -98,3 +98,50 @@ def test_the_neck_keeps_its_own_limits():
     yaws = [block.yaw for block in robot.blocks()]
     assert yaws[4] == pytest.approx(0.2)
     assert max(yaws) == 0.5
+
+
+@pytest.mark.parametrize(("azimuth", "elevation"), [(70, 52), (-38, -22), (140, 3)])
+def test_a_raised_talker_is_heard_at_their_angle_from_the_ears_axis(azimuth, elevation):
+    turn, rise = math.radians(azimuth), math.radians(elevation)
+    audio = render(talkers=talker(Course.fixed(turn), elevation=rise))
+    lateral = math.degrees(math.asin(math.sin(turn) * math.cos(rise)))
+    assert azimuth_deg(audio) == pytest.approx(lateral, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("wall", "yaw", "lateral_deg"),
+    [
+        (Wall(-math.pi / 2, 0.75), 0, -36.87),
+        (Wall(-math.pi / 2, 0.75), -20, -16.87),
+        (Wall(0, 0.75, -math.pi / 2), -90, 53.13),
+    ],
+)
+def test_a_walls_echo_comes_from_the_talkers_image(wall, yaw, lateral_deg):
+    """The talker is 2 m ahead, so the image is 2.5 m away."""
+    scene = replace(
+        QUIET,
+        talkers=talker(Course.fixed(0), distance=2),
+        neck=Neck(course=Course.fixed(math.radians(yaw))),
+    )
+    direct = render(scene)
+    echo = render(scene, walls=(replace(wall, absorption=0.36),)) - direct
+    assert azimuth_deg(echo) == pytest.approx(lateral_deg, abs=0.7)
+    assert level_db(echo) - level_db(direct) == pytest.approx(
+        20 * math.log10(0.8 * 2 / 2.5), abs=0.2
+    )
+    lags = [np.argmax(np.correlate(echo[:4100, ear], direct[:4000, ear])) for ear in (0, 1)]
+    assert np.mean(lags) == pytest.approx(0.5 / 343 * RATE, abs=1)
+
+
+def test_a_far_walls_echo_outlasts_the_sound():
+    audio = render(talkers=talker(Course.fixed(0), duration=0.5), walls=(Wall(math.pi, 17.15),))
+    assert level_db(cut(audio, 0.58, 0.6)) == pytest.approx(
+        -26 + 20 * math.log10(1.5 / 35.8), abs=1.5
+    )
+    assert level_db(cut(audio, 0.62, 2)) < -115
+
+
+def test_a_sound_beyond_a_wall_stands_at_it():
+    talkers = talker(Course.fixed(1))
+    doubled = render(talkers=talkers, walls=(Wall(1, 0.4, absorption=0),))
+    np.testing.assert_allclose(doubled, 2 * render(talkers=talkers), atol=1e-4)

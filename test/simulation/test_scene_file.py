@@ -3,10 +3,14 @@ import math
 import numpy as np
 import pytest
 import soundfile
+from scipy.signal import correlate
 
+from binaural_localization.acoustics.rooms import convolve
+from binaural_localization.acoustics.sphere import pair_responses
 from binaural_localization.errors import BinauralError
 from binaural_localization.simulation import scene_assets
 from binaural_localization.simulation.robot import SimulatedRobot
+from binaural_localization.simulation.scene import Wall
 from binaural_localization.simulation.scene_file import read_scene, shipped_scenes
 
 TALKER = "talkers:\n  - {sound: cards, azimuth_deg: 45}\n"
@@ -106,6 +110,8 @@ def test_a_scene_in_another_encoding_is_refused(read, encoding):
         (TALKER + "neck: {yaw_deg: 120}", "past the neck's limits"),
         (TALKER + "neck: {limits_deg: [90, -90]}", "lowest, highest"),
         (TALKER.replace("45", "{3: 0, 1: 5}"), "times that do not rise"),
+        (TALKER.replace("45", "45, elevation_deg: 80"), "line 2: 'elevation_deg' .* -45 to 60"),
+        (TALKER + "walls: [{azimuth_deg: 90}]", "line 3: 'distance_m' must be set"),
         (TALKER.replace("cards", "nobody.wav"), "line 2: .* no file .*nobody.wav"),
         ("talkers: [&a {sound: cards, azimuth_deg: 0}" + ", *a" * 20 + "]", "more than 16"),
     ],
@@ -124,3 +130,40 @@ def test_recordings_past_the_limit_are_refused(read, monkeypatch):
     monkeypatch.setattr(scene_assets, "MAX_RECORDED_SECONDS", 3)
     with pytest.raises(BinauralError, match="pass 3 s"):
         read(TALKER)
+
+
+def test_heights_and_walls_are_read_in_their_units(read):
+    scene = read("""
+        talkers: [{sound: cards, azimuth_deg: 0, elevation_deg: 45, distance_m: 2}]
+        noises: [{sound: cards, azimuth_deg: 0, elevation_deg: -45}]
+        fan: {azimuth_deg: 0, elevation_deg: 60}
+        walls:
+          - {azimuth_deg: 90, distance_m: 0.4}
+          - {elevation_deg: -90, distance_m: 0.2, absorption: 0.5}
+    """)
+    heights = [math.degrees(sound.elevation) for sound in scene.talkers + scene.noises]
+    assert heights == pytest.approx([45, -45, 60])
+    assert scene.talkers[0].distance == 2
+    assert scene.walls == (Wall(math.pi / 2, 0.4), Wall(0, 0.2, -math.pi / 2, 0.5))
+
+
+def test_the_shipped_head_sounds_as_measured_from_above(read):
+    scene = read("talkers: [{sound: synthetic, azimuth_deg: 80, elevation_deg: 60, duration_s: 1}]")
+    audio = np.concatenate([block.audio for block in SimulatedRobot(scene).blocks()])
+    other = scene.head.off_plane
+    measured = other.impulses[np.isclose(np.degrees(other.azimuths), 80) & (other.elevations > 1)][
+        0
+    ]
+    expected = convolve(scene.talkers[0].signal[:16_000], measured)
+    for ear in (0, 1):
+        match = correlate(audio[:, ear], expected[:, ear]).max()
+        assert match > 0.99 * np.linalg.norm(audio[:, ear]) * np.linalg.norm(expected[:, ear])
+
+
+def test_a_head_measured_only_at_ear_level_refuses_a_height(read, tmp_path):
+    (tmp_path / "head").mkdir()
+    for degrees in (-60, 0, 60):
+        impulse = pair_responses(0.1).nearest(math.radians(degrees))
+        soundfile.write(tmp_path / "head" / f"{degrees}.wav", impulse / 2, 48_000)
+    with pytest.raises(BinauralError, match=r"line 2: elevation_deg .* only from 0° to 0°"):
+        read(TALKER.replace("45", "45, elevation_deg: 30") + "head: head")
