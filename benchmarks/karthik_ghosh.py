@@ -80,7 +80,7 @@ def hear(rng: np.random.Generator, source: Audio, impulse: Audio, snr_db: float 
 
 
 def only(name: str, heard: Cues) -> Cues:
-    return replace(heard, values=heard.values[..., COLUMNS[name]])
+    return Cues(heard.values[..., COLUMNS[name]], heard.weights)
 
 
 def fit(rng: np.random.Generator, head: HeadResponses) -> dict[str, Trials]:

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from binaural_localization.audio.timebase import BLOCK_SECONDS, block_length
 from binaural_localization.cues.foreground import Foreground
-from binaural_localization.cues.framed import Frames
 from binaural_localization.cues.interface import Cues
 from binaural_localization.cues.spectra import REAL
 
@@ -102,15 +101,15 @@ class CepstrumStream:
 
     def observe(self, heard: Foreground) -> Cues:
         """The next blocks' cues, weighted towards the blocks least touched by noise."""
-        values, valid = self.frames(heard.samples)
+        frames = self.frames(heard.samples)
         worse_ear = np.min(heard.total[:REAL] / heard.noise[:REAL], axis=0)
         snr = np.exp(np.log1p(worse_ear).mean(axis=1))
         trust = heard.presence * snr**2 / (snr**2 + HALF_TRUST_SNR**2)
-        share = trust / np.maximum(valid.sum(axis=(1, 2), dtype=np.float32), 1)
-        return Cues(values, valid * share[:, None, None])
+        share = trust / np.maximum(frames.weights.sum(axis=(1, 2)), 1)
+        return Cues(frames.values, frames.weights * share[:, None, None])
 
-    def frames(self, samples: Floats) -> Frames:
-        """The cues of the next (2, blocks, samples per block) of audio."""
+    def frames(self, samples: Floats) -> Cues:
+        """The cues of the next (2, blocks, samples per block) of audio, each weighted 1 or 0."""
         ends = np.concatenate((self._history, samples[..., -self._history.shape[2] :]), axis=1)
         self._history = ends[:, -1:]
         framed = np.concatenate((ends[:, :-1], samples), axis=2).take(self._indices, axis=2)
@@ -123,4 +122,4 @@ class CepstrumStream:
         powers = squares[..., :_POINTS] + squares[..., _POINTS:]
         values = np.zeros((*loud.shape, len(self._used), self._basis.shape[1]), np.float32)
         values[:, :, self._band] = ild_cepstrum(level_ratio(*powers), self._basis)
-        return Frames(values, loud[..., None] & self._used)
+        return Cues(values, (loud[..., None] & self._used).astype(np.float32))

@@ -17,7 +17,6 @@ from binaural_localization.cues.filterbank import (
     windows,
 )
 from binaural_localization.cues.foreground import Foreground
-from binaural_localization.cues.framed import Frames
 from binaural_localization.cues.interface import Cues
 from binaural_localization.cues.spectra import REAL, bin_frequencies
 from binaural_localization.errors import BinauralError
@@ -160,23 +159,23 @@ class GammatoneStream:
 
     def observe(self, heard: Foreground) -> Cues:
         """The next blocks' cues, each band weighted by its SNR in the worse ear."""
-        values, valid = self.frames(heard.samples)
+        frames = self.frames(heard.samples)
         total, noise = (power[:REAL] @ self._pooling for power in (heard.total, heard.noise))
         trust = np.min(total / (total + HALF_TRUST_SNR * noise + 1e-30), axis=0)
-        share = heard.presence / np.maximum(valid.sum(axis=(1, 2), dtype=np.float32), 1)
-        return Cues(values, valid * (trust * share[:, None])[:, None])
+        share = heard.presence / np.maximum(frames.weights.sum(axis=(1, 2)), 1)
+        return Cues(frames.values, frames.weights * (trust * share[:, None])[:, None])
 
-    def frames(self, samples: Floats) -> Frames:
-        """The cues of the next (2, blocks, samples per block) of audio."""
+    def frames(self, samples: Floats) -> Cues:
+        """The cues of the next (2, blocks, samples per block) of audio, each weighted 1 or 0."""
         blocks = samples.shape[1]
         values = np.zeros((blocks, FRAMES_PER_BLOCK, *self._shape), np.float32)
-        valid = np.zeros(values.shape[:-1], bool)
+        valid = np.zeros(values.shape[:-1], np.float32)
         for bands, group in self._groups:
             step = max(1, _BLOCKS_PER_BAND // len(bands))
             for start in range(0, blocks, step):
                 part = slice(start, start + step)
                 values[part, :, bands], valid[part, :, bands] = group.frames(samples[:, part])
-        return Frames(values, valid)
+        return Cues(values, valid)
 
 
 class _Group:
@@ -191,7 +190,7 @@ class _Group:
         self._reach = round(cues.max_itd_ms * self._samples_per_ms)
         self._history = np.zeros((2, len(centres), self._shift + 2 * self._reach), np.float32)
 
-    def frames(self, samples: Floats) -> Frames:
+    def frames(self, samples: Floats) -> tuple[Floats, NDArray[np.bool_]]:
         shift, reach, (_, bands, overlap) = self._shift, self._reach, self._history.shape
         fresh = hair_cells(self._filterbank.filter(samples)).reshape(2, bands, -1)
         signal = np.concatenate((self._history, fresh), axis=2)
@@ -205,4 +204,4 @@ class _Group:
         if ILD in self._dimensions:
             cues.append(level_difference(*energies))
         values = np.array(cues).T.reshape(-1, FRAMES_PER_BLOCK, bands, len(cues))
-        return Frames(values, (energies.min(axis=0) > _TINY).T.reshape(values.shape[:-1]))
+        return values, (energies.min(axis=0) > _TINY).T.reshape(values.shape[:-1])

@@ -1,7 +1,6 @@
 """What every cue set offers, so that all share the mixtures, the trainer and the tracker."""
 
-from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +8,7 @@ from numpy.typing import NDArray
 from binaural_localization.cues.foreground import Foreground
 
 
-@dataclass(frozen=True, eq=False)
-class Cues:
+class Cues(NamedTuple):
     """The observations in some 40 ms blocks."""
 
     values: NDArray["np.floating[Any]"]

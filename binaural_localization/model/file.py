@@ -4,9 +4,7 @@ import dataclasses
 import io
 import json
 import os
-import tokenize
 import zipfile
-import zlib
 from pathlib import Path
 from typing import Any, cast
 
@@ -23,20 +21,6 @@ MAX_BYTES = 32 * 2**20
 """Unpacked. The largest model that the trainer writes is under a tenth of this."""
 MAX_BANDS = 256
 MAX_AZIMUTHS = 720
-_DAMAGE = (
-    ArithmeticError,
-    EOFError,
-    LookupError,
-    MemoryError,
-    OSError,
-    RuntimeError,
-    SyntaxError,
-    TypeError,
-    ValueError,
-    tokenize.TokenError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -89,7 +73,7 @@ def read_model(path: str | os.PathLike[str]) -> Model:
                 return _parse(arrays, path)
         except BinauralError:
             raise
-        except _DAMAGE as error:
+        except Exception as error:  # On damage, zipfile and numpy raise nearly any kind.
             raise BinauralError(
                 f"{path} is not a model file, or is damaged ({error}). Copy it again, or make one "
                 "with `binaural train` or `binaural calibrate`."

@@ -119,8 +119,7 @@ def frame_cues(cues: GammatoneCues | CepstrumCues, audio: Audio, sample_rate: in
     # A stream of the cepstrum measures only the widest of its bands.
     groups = bands[:, None] if isinstance(cues, CepstrumCues) else bands[None]
     parts = [cues.open(sample_rate, g).frames(samples.reshape(2, -1, block)) for g in groups]
-    values, valid = (np.concatenate(arrays, axis=2) for arrays in zip(*parts, strict=True))
-    return Cues(values, valid.astype(np.float32))
+    return Cues(*(np.concatenate(arrays, axis=2) for arrays in zip(*parts, strict=True)))
 
 
 def fit_frames(cues: CueSet, heard: Cues, seed: int) -> Mixtures:
@@ -157,7 +156,4 @@ def _clean_speech(rng: np.random.Generator, speech: Sequence[Audio], frames: int
 def in_trials(heard: Cues, blocks: int) -> Cues:
     """Cues regrouped as (trials, frames, bands, ...), with `blocks` blocks in each trial."""
     count = len(heard.values) // blocks
-    values, weights = heard.values[: count * blocks], heard.weights[: count * blocks]
-    return Cues(
-        values.reshape(count, -1, *values.shape[2:]), weights.reshape(count, -1, weights.shape[2])
-    )
+    return Cues(*(part[: count * blocks].reshape(count, -1, *part.shape[2:]) for part in heard))

@@ -36,7 +36,7 @@ def test_cues_do_not_depend_on_batching_or_gain():
     stream = CepstrumCues().open(22_050, BOTH)
     parts = [stream.frames(part) for part in np.split(1e-4 * audio, [1, 9], axis=1)]
     np.testing.assert_allclose(np.concatenate([p.values for p in parts]), whole.values, atol=0.01)
-    assert (np.concatenate([p.valid for p in parts]) == whole.valid).all()
+    assert (np.concatenate([p.weights for p in parts]) == whole.weights).all()
 
 
 def test_frames_in_which_an_ear_is_nearly_silent_are_left_out():
