@@ -1,8 +1,12 @@
 """Runs models over recordings, in parallel."""
 
+import multiprocessing
 import os
+import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from joblib import Parallel, delayed
@@ -99,5 +103,20 @@ class _Pool(Parallel):  # type: ignore[misc]
 
 
 def _run_in(folder: Path, model: Model, case: Case, options: RunOptions) -> Run:
+    _end_with_parent()
     os.chdir(folder)  # joblib reuses its workers, which stay where they were started.
     return run_case(model, case, options, lambda done: None)
+
+
+@cache
+def _end_with_parent() -> None:
+    """joblib's workers outlive a parent that is killed."""
+
+    def watch(parent: int | None) -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    # Where joblib cannot start processes, it runs the jobs in the caller's own.
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=watch, args=[parent.pid], daemon=True).start()
