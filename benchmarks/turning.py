@@ -6,6 +6,7 @@ python -m benchmarks.turning --quick    # a few scenes, on the tuning speakers a
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import click
 import numpy as np
@@ -24,7 +25,7 @@ from binaural_localization.simulation.scene import Course, Scene
 from binaural_localization.simulation.scene_assets import Recordings
 
 NAOQI = Driver(buffer=8192 / 48_000, arrival_delays=(0.01, 0.05))
-SWING_DEG = 5
+SWING_DEG = SETTLED_DEG = 5
 
 
 def swings(yaws_deg: ArrayLike) -> int:
@@ -68,6 +69,32 @@ def turning(plan: Plan) -> None:
             f"Turning, {label}: begins after {np.median(delays):.2f} s, faces {by}, "
             f"settles after {np.median(settled):.2f} s, ends {np.mean(finals):.1f}° off"
         )
+
+
+def late(plan: Plan) -> None:
+    """The same on a servo 30 to 100 ms behind, with audio up to 150 ms later than its stamps."""
+    for name in plan.heads:
+        for kind in ("trajectory", "forward"):
+            overshoots, settled = [], []
+            for rng in plan.draws(10):
+                bearing = rng.choice([-1, 1]) * math.radians(rng.uniform(25, 80))
+                scene = scenes.with_talker(rng, name, plan.split, Course.fixed(bearing), 4)
+                neck = replace(scene.neck, lag=rng.uniform(0.03, 0.1))
+                scene = replace(scene, neck=neck, audio_delay=rng.uniform(0, 0.15))
+                steps = list(run_closed_loop(scene, plan.model, driver=Driver(command_type=kind)))
+                times = np.array([step.block.end for step in steps]) - FIRST_WORD
+                past = np.degrees([step.block.yaw - bearing for step in steps]) * np.sign(bearing)
+                overshoots.append(max(past.max(), 0))
+                last_off = times[np.abs(past) > SETTLED_DEG].max()
+                settled.append(last_off if abs(past[-1]) <= SETTLED_DEG else math.inf)
+                if overshoots[-1] > SETTLED_DEG:
+                    course = past[times > 0][::4].round().astype(int).tolist()
+                    plan.note(f"late by {scene.audio_delay:.2f} s: {course} {steps[-1].state.name}")
+            print(
+                f"Late audio, {name}, {kind}: overshoots by {np.median(overshoots):.1f}°, by at "
+                f"most {SETTLED_DEG}° in {share(np.array(overshoots) <= SETTLED_DEG)}, "
+                f"settles after {np.median(settled):.2f} s"
+            )
 
 
 def walking(plan: Plan) -> None:
@@ -137,7 +164,17 @@ def other_sounds(plan: Plan) -> None:
 
 PARTS: dict[str, Callable[[Plan], None]] = {
     part.__name__: part
-    for part in (front_and_back, turning, behind, visitors, miswired, walking, nobody, other_sounds)
+    for part in (
+        front_and_back,
+        turning,
+        late,
+        behind,
+        visitors,
+        miswired,
+        walking,
+        nobody,
+        other_sounds,
+    )
 }
 
 

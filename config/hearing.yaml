@@ -8,6 +8,7 @@
 #     frame_id: head_link      # The frame of the head, from your URDF: x ahead, y left.
 #     neck_joint: head_pan     # The joint in joint_states that turns the head.
 #     neck_sign: -1            # If a positive joint position turns the head right.
+#     microphones_on: body     # If the neck does not turn them. frame_id is then on the body.
 #     mounting_yaw_deg: 90.0   # If the microphones face left of the x axis of the frame.
 #     audio_latency_s: 0.05    # If the stamps of the audio driver are late.
 #     ears: [1, 2]             # With another driver: which two of its channels.

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from binaural_localization.behaviour.drive import Drive
+from binaural_localization.behaviour.neck import Neck
 from binaural_localization.behaviour.settings import NeckSettings, TurningSettings
 from binaural_localization.behaviour.turner import HeadTurner
+from binaural_localization.localization.mounting import Mounting
 from binaural_localization.localization.yaw import HeadYaw
 
 DEGREES = np.arange(0, 360, 5)
@@ -18,36 +19,41 @@ def peak(azimuth):
 
 
 class Robot:
-    def __init__(self, reach=90, mounting_yaw=0.0, **turning):
-        self.head = HeadYaw()
-        drive = Drive(NeckSettings("pan", -reach, reach, "commands").limits)
+    def __init__(self, reach=90, mounting_yaw=0.0, on="head", kind="trajectory", **turning):
+        self.head, self.now, self.yaw, self.base = HeadYaw(), 99.6, 0.0, None
+        settings = NeckSettings("pan", -reach, reach, "commands", kind, command_rate_hz=25)
+        self.neck = Neck(settings, lambda: self.now, self._receive)
         self.turner = HeadTurner(
-            drive, self.head, TurningSettings(**turning), mounting_yaw=math.radians(mounting_yaw)
+            self.neck, self.head, TurningSettings(**turning), Mounting(on, mounting_yaw)
         )
-        self.now, self.yaw, self.base = 100.0, 0.0, None
         self.motion = self.look_at = None
+        self.clock_offset = 0.0
         self.commands, self.yaws = [], []
+        self.run(0.4)
+
+    def _receive(self, motion):
+        self.motion = motion
+        self.commands.append(self.now - 100)
 
     def run(self, seconds, posterior=None, *, age=0.0, joint_states=True, stuck=False):
         """`posterior` is a talker's bearing, or a function that gives the posterior."""
         for _ in range(round(seconds / 0.04)):
             self.now += 0.04
-            if self.motion and not stuck and self.now < self.motion.end + 0.04:
+            now = self.now + self.clock_offset
+            if self.motion and not stuck and self.now < self.motion.end + 0.05:
                 self.yaw = math.degrees(self.motion.at(self.now).position)
             self.yaws.append(self.yaw)
             if joint_states:
-                self.head.neck.add(self.now, math.radians(self.yaw))
+                self.head.neck.add(now, math.radians(self.yaw))
+                self.neck.observe({"pan": math.radians(self.yaw)})
             if self.base is not None:
-                self.head.base.add(self.now, math.radians(self.base))
+                self.head.base.add(now, math.radians(self.base))
             if posterior is not None:
                 facing = self.yaw + (self.base or 0)
                 heard = posterior() if callable(posterior) else peak(posterior - facing)
-                self.look_at = self.turner.hear(
-                    self.now, self.now - age, heard, np.radians(DEGREES)
-                )
-            if motion := self.turner.step(self.now):
-                self.motion = motion
-                self.commands.append(self.now - 100)
+                self.look_at = self.turner.hear(now, now - age, heard, np.radians(DEGREES))
+            self.turner.step(now)
+            self.neck.gate.stream(self.now)
         return self
 
     def ambiguous(self, bearing, back_share=0.05):

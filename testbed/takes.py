@@ -11,7 +11,7 @@ from binaural_localization import Localizer
 from binaural_localization.acoustics import rooms
 from binaural_localization.acoustics.sphere import sphere_responses
 from binaural_localization.acoustics.synthetic import speech_like
-from binaural_localization.behaviour.motion import NeckLimits
+from binaural_localization.behaviour.motion import NeckLimits, Waypoint
 from binaural_localization.calibration.listening import Moment
 from binaural_localization.calibration.takes import Take
 from binaural_localization.simulation.robot import SimulatedRobot
@@ -66,8 +66,8 @@ def sound(degrees, start, end, kind="speech", level_db=-30):
     return Sound(voice(kind, 7, round(start)), course, start, end - start, level_db)
 
 
-def robot(*sounds):
-    scene = Scene(head(), 200, sounds, room=Room(), servo=Servo(), diffuse_noise_db=-60)
+def robot(*sounds, **more):
+    scene = Scene(head(), 200, sounds, room=Room(), servo=Servo(), diffuse_noise_db=-60, **more)
     return SimulatedRobot(scene)
 
 
@@ -80,7 +80,9 @@ def play(sweep, simulated, *, change=lambda audio: audio, neck_sign=1, seconds=1
         sweep.hear(Moment(blocks[-1].audio, RATE, blocks[-1].yaw))
         if sweep.goal != sent:
             sent = sweep.goal
-            simulated.command(LIMITS.plan(simulated.setpoint(simulated.time), neck_sign * sent))
+            simulated.command(
+                LIMITS.plan(Waypoint(simulated.time, simulated.yaw), neck_sign * sent)
+            )
         rest -= sweep.finished
     return blocks
 

@@ -14,6 +14,13 @@ class Waypoint(NamedTuple):
     velocity: float = 0.0
 
 
+def _hermite(first: Waypoint, second: Waypoint) -> tuple[float, float]:
+    """(a, b) of the cubic whose velocity, a share s of the way, is v₀ + 2as + 3bs²."""
+    slope = (second.position - first.position) / (second.time - first.time)
+    square = 3 * slope - 2 * first.velocity - second.velocity
+    return square, first.velocity + second.velocity - 2 * slope
+
+
 @dataclass(frozen=True)
 class Motion:
     """Cubic segments through waypoints, as a trajectory controller plays them, then a hold."""
@@ -45,9 +52,7 @@ class Motion:
         first, second = self.waypoints[index - 1 : index + 1]
         span = second.time - first.time
         share = (time - first.time) / span
-        slope = (second.position - first.position) / span
-        square = 3 * slope - 2 * first.velocity - second.velocity
-        cube = first.velocity + second.velocity - 2 * slope
+        square, cube = _hermite(first, second)
         return Waypoint(
             time,
             first.position + span * share * (first.velocity + share * (square + share * cube)),
@@ -66,6 +71,15 @@ class NeckLimits:
 
     def clamp(self, position: float) -> float:
         return min(max(position, self.lowest), self.highest)
+
+    def allow(self, start: Waypoint, end: Waypoint) -> bool:
+        """Whether the cubic between them keeps the acceleration, and gains no excess speed."""
+        square, cube = _hermite(start, end)
+        share = min(max(-square / (3 * cube), 0.0), 1.0) if cube else 0.0
+        fastest = abs(start.velocity + share * (2 * square + 3 * share * cube))
+        hardest = 2 * max(abs(square), abs(square + 3 * cube)) / (end.time - start.time)
+        speed = max(self.speed, abs(start.velocity))
+        return max(fastest / speed, hardest / self.acceleration) < 1 + 1e-6
 
     def plan(self, start: Waypoint, goal: float) -> Motion:
         """The quickest way from `start` to rest at `goal`, or at the limit on the way there."""

@@ -56,6 +56,12 @@ class NeckSettings:
     max_acceleration_deg_s2: float = setting(
         "The hardest start and stop to command.", 600.0, unit="degrees/s²", limits=(10, 10_000)
     )
+    give_way_s: float = setting(
+        "How long the head is left alone after another client has turned it.",
+        3.0,
+        unit="s",
+        limits=(0, 3600),
+    )
 
     def __post_init__(self) -> None:
         lowest, highest = self.neck_min_deg, self.neck_max_deg
@@ -78,6 +84,11 @@ class NeckSettings:
     @property
     def joints(self) -> tuple[str, ...]:
         return self.command_joints or (self.neck_joint,)
+
+    @property
+    def period(self) -> float:
+        """Seconds between streamed setpoints, or 0 where whole trajectories are sent."""
+        return 0.0 if self.command_type == "trajectory" else 1 / self.command_rate_hz
 
     @property
     def centre(self) -> float:

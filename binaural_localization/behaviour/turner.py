@@ -1,4 +1,4 @@
-"""Where to look: posteriors and the neck's angle in, motions out. No ROS and no clock."""
+"""Where to look: posteriors in, goals for the neck out. No ROS."""
 
 from __future__ import annotations
 
@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike
 
 from binaural_localization import angles
 from binaural_localization.behaviour.attention import Attention
-from binaural_localization.behaviour.drive import LAG, SLACK, Drive
-from binaural_localization.behaviour.motion import Motion
+from binaural_localization.behaviour.mounting_check import MountingCheck
+from binaural_localization.behaviour.neck import Hindrance, Neck
 from binaural_localization.behaviour.settings import TurningSettings
 from binaural_localization.behaviour.sighting import Sighting
 from binaural_localization.behaviour.voice import Voice
 from binaural_localization.behaviour.wrong_way import WrongWayCheck
-from binaural_localization.localization.yaw import HeadYaw
+from binaural_localization.localization.mounting import Mounting
+from binaural_localization.localization.yaw import HeadYaw, YawFollower
 
 ECHO = 0.25
 """Seconds for which servo noise is still heard after a turn."""
@@ -42,12 +43,15 @@ class State(str, Enum):
         "Stopped until it is quiet: turning made the error grow. Unless the talker is behind the "
         "robot, the ears are swapped (run `binaural check`) or neck_sign is wrong."
     )
-    NO_NECK = "Waiting for the neck."
-    STALE = "Not moving: the posteriors are stale. Check the clocks, use_sim_time and the load."
-    NOT_FOLLOWING = (
-        "The neck did not go where it was sent. Check the command topic and joints, "
-        "that its controller is active, and that nothing else holds the head."
+    NOT_ON_HEAD = (
+        "Stopped: the talker's azimuth stays the same when the neck turns. If the microphones do "
+        "not turn with the head, set microphones_on: body for this node and the localizer."
     )
+    NOT_ON_BODY = (
+        "Stopped: the talker's azimuth changes when the neck turns. If the microphones turn with "
+        "the head, set microphones_on: head for this node and the localizer."
+    )
+    STALE = "Not moving: the posteriors are stale. Check the clocks, use_sim_time and the load."
     IDLE = "Nobody is speaking."
     PROBING = "Turning a little, to tell front from back."
     TURNING = "Turning to a talker."
@@ -57,33 +61,31 @@ class State(str, Enum):
 
 
 class HeadTurner:
-    """Keep `head` fed, pass each posterior to `hear`, and play whatever `step` returns.
+    """Keep `head` and `neck` fed, and pass each posterior to `hear`.
 
     Call `step` after each posterior and a few times a second besides. Times are in seconds.
     """
 
     def __init__(
         self,
-        drive: Drive,
+        neck: Neck,
         head: HeadYaw,
         settings: TurningSettings | None = None,
-        *,
-        centre: float = 0.0,
-        mounting_yaw: float = 0.0,
+        mounting: Mounting | None = None,
     ) -> None:
         self.settings = settings or TurningSettings()
-        self.state = State.NO_NECK
+        self.state: State | Hindrance = Hindrance.UNKNOWN
         self.muted = False
         """While the robot speaks, it hears nobody and keeps facing whom it faced."""
         self.miswiring = 0.0
         """Keep it at the localizer's latest `Estimate.miswiring`."""
-        self._head, self._mounting_yaw, self._centre = head, mounting_yaw, centre
-        self._drive = drive
+        self._neck, self._head, self._mounting = neck, head, mounting or Mounting()
+        self._follower = YawFollower(head)
+        self._mounting_check = MountingCheck(self._mounting)
+        self._wrong_mounting = State.NOT_ON_HEAD if self._mounting.on_head else State.NOT_ON_BODY
         self._halted: State | None = None
         self._check = WrongWayCheck()
         self._now = self._stale_at = self._occupied = self._settling_until = -math.inf
-        self._base: float | None = None
-        self._arrived = self._following = True
         self._attention = Attention()
         self._probing: Voice | None = None
         self._probed: Voice | None = None
@@ -94,11 +96,14 @@ class HeadTurner:
         return self._halted is None
 
     def enable(self, enabled: bool) -> None:
-        """Enabling also clears a stop for turning the wrong way."""
+        """Enabling also clears a stop for wrong wiring, a wrong mounting or a frozen neck."""
         stopped = self._halted is State.WRONG_WAY or self.state is State.IN_DOUBT
-        if enabled != self.enabled or stopped:
+        if enabled != self.enabled or stopped or self.state is self._wrong_mounting:
             self._check = WrongWayCheck(self.miswiring if stopped else self._check.excused)
+            self._mounting_check = MountingCheck(self._mounting)
             self._forget()
+        if enabled:
+            self._neck.trust()
         self._halted = None if enabled else State.DISABLED
 
     def hear(
@@ -122,136 +127,136 @@ class HeadTurner:
         moving = any(yaw is not None and abs(yaw - neck) > STILL for yaw in earlier)
         base = self._base_at(stamp)
         probabilities, directions = np.asarray(posterior, float), np.asarray(azimuths, float)
+        centre, on_head = self._neck.settings.centre, self._mounting.on_head
+        yaw = base + (neck if on_head else centre)
         sighting = Sighting.of(
-            stamp, probabilities, directions, base + neck, moving, self._mounting_yaw
+            stamp, probabilities, directions, yaw, moving, self._mounting.mounting_yaw
         )
         if sighting is None:
             return None
+        if self._attention.voice and self._attention.voice.velocity:
+            self._mounting_check.interrupt()  # A walker who is followed stays straight ahead too.
+        elif not moving:
+            self._mounting_check.hear(stamp, sighting.azimuth, neck, base)
+        if self._mounting_check.is_wrong:
+            self._halted = self._wrong_mounting
         self._attention.hear(sighting, self.settings)
         voice = self._attention.voice
         if voice is None:
             return None
         talkers = self.settings.wrong_way_talkers
-        miswired = self._check.proves_miswired(voice, base + self._centre, self.miswiring, talkers)
-        if self._check.runs_away(sighting) or miswired:
+        if on_head and (
+            self._check.proves_miswired(voice, base + centre, self.miswiring, talkers)
+            | self._check.runs_away(sighting)
+        ):
             self._halted = State.WRONG_WAY
-        if self._halted or self._check.doubts(now):
+        if self._halted or self._doubt(now):
             return None
         if voice.heard != stamp or self._must_probe(voice):
             return None
         return angles.wrap(voice.bearing - sighting.yaw)
 
-    def step(self, now: float, *, ready: bool = True) -> Motion | None:
-        """A motion to replace the last, or None. Unless the neck is `ready`, it only brakes."""
+    def step(self, now: float, *, ready: bool = True) -> None:
+        """Move the neck, if it should. Unless all else is `ready`, it only brakes."""
         if now < self._now:  # The clock jumped back, and all that is remembered lies ahead.
-            self._drive.motion = None
             self._stale_at = self._occupied = self._settling_until = -math.inf
             self._forget()
         self._now = now
-        yaw = self._head.neck.at(now)
-        if self._halted or yaw is None or not ready:
-            self.state = self._halted or State.NO_NECK
-            self._forget()
-            return self._drive.stop(now)
-        if self._check.doubts(now):
-            self.state = State.IN_DOUBT
-            return self._drive.stop(now)
-        self._watch_arrival(now, yaw)
+        hindrance = self._neck.check() or (None if ready else Hindrance.UNKNOWN)
+        if stop := self._halted or hindrance or self._doubt(now):
+            if self._halted or hindrance not in (None, Hindrance.GIVING_WAY):
+                self._forget()
+            self.state = stop
+            self._neck.stop()
+            return
         if self.muted:
             self._occupied = now
-        self._base_at(now)
-        voice = self._attention.voice
-        motion = self._attend(now, yaw, voice) if voice else None
-        if not self._drive.is_moving(now):
+        if voice := self._attention.voice:
+            self._attend(now, voice)
+        if not self._neck.is_moving:
             if now - self._stale_at < 2:
                 self.state = State.STALE
-            elif not self._following:
-                self.state = State.NOT_FOLLOWING
             elif self._attention.voice is None:
                 self.state = State.IDLE
-        if motion:
-            self._arrived = False
-        return motion
 
-    def _attend(self, now: float, yaw: float, voice: Voice) -> Motion | None:
+    def _doubt(self, now: float) -> State | None:
+        if self._mounting_check.doubts(now):
+            return self._wrong_mounting
+        return State.IN_DOUBT if self._check.doubts(now) else None
+
+    def _attend(self, now: float, voice: Voice) -> None:
         silence = now - max(voice.heard, self._occupied)
         if silence > (self.settings.return_after_s or FORGET):
-            return self._leave(now, yaw)
+            self._leave()
+            return
+        if self._neck.is_moving and self._settling_until > now:
+            self._settling_until = now + SETTLING
         fresh = now - voice.heard <= self.settings.stale_after_s
         if self._must_probe(voice):
-            if self._probing is not voice:
-                return self._probe(now, yaw, voice) if fresh else None
-            if self._drive.motion and now < self._drive.motion.end + LAG:
-                return None
+            if self._probing is not voice and fresh:
+                self._probe(now, voice)
+            if self._probing is not voice or now < self._settling_until - SETTLING + ECHO:
+                return
             # A probe that told nothing still ends on the likelier side.
             self._probed, fresh = voice, True
 
-        destination = self._drive.destination(now, yaw)
+        destination = self._neck.destination
         wanted = voice.bearing_at(now + LEAD) - self._base_at(now)
         goal = self._reachable(wanted, destination)
         settling = now < self._settling_until or bool(voice.velocity)
         band = math.radians(self.settings.dead_band_deg)
-        motion = None
         if fresh and abs(goal - destination) > (min(FINE, band) if settling else band):
-            motion = self._drive.go(now, yaw, goal)
-            if abs(goal - destination) > band:
-                self._settling_until = motion.end + SETTLING
-        if self._drive.is_moving(now):
+            early = self._probed is not voice and self._mounting_check.needs_time(
+                now, self._neck.pan.position, goal - destination
+            )
+            if not early and self._neck.go(goal) and abs(goal - destination) > band:
+                self._settling_until = now + SETTLING
+            self.state = State.TURNING
+        elif self._neck.is_moving:
             self.state = State.TURNING
         else:
             self.state = State.AT_LIMIT if angles.distance(goal, wanted) > band else State.FACING
-        return motion
 
     def _must_probe(self, voice: Voice) -> bool:
         undecided = not voice.resolved and voice is not self._probed
         doubted = voice.before_turn.split or voice is self._probing
-        return undecided and doubted and self.settings.probe_deg > 0
+        return undecided and doubted and self.settings.probe_deg > 0 and self._mounting.on_head
 
-    def _probe(self, now: float, yaw: float, voice: Voice) -> Motion:
+    def _probe(self, now: float, voice: Voice) -> None:
         """Towards the front of the two places, which is on the way to the back one too."""
-        limits = self._drive.limits
+        limits, yaw = self._neck.settings.limits, self._neck.pan.position
         least = math.radians(self.settings.probe_deg)
         turn = angles.wrap(voice.latest.frontal - self._base_at(now) - yaw)
         turn = math.copysign(max(abs(turn), least), turn)
         if abs(limits.clamp(yaw + turn) - yaw) < 0.75 * least:
             turn = -math.copysign(least, turn)
-        self._probing, self.state = voice, State.PROBING
-        motion = self._drive.go(now, yaw, yaw + turn)
-        self._settling_until = motion.end + SETTLING
-        return motion
+        if self._neck.go(yaw + turn):
+            self._probing, self.state = voice, State.PROBING
+            self._settling_until = now + SETTLING
 
     def _reachable(self, bearing: float, destination: float) -> float:
         """The yaw that looks most nearly at `bearing`."""
-        limits = self._drive.limits
+        limits = self._neck.settings.limits
         nearest = destination + angles.wrap(bearing - destination)
         ways = (limits.clamp(nearest + laps * math.tau) for laps in (0, -1, 1))
         # The way there costs a little, or a talker straight behind would swing it end to end.
         return min(ways, key=lambda x: angles.distance(x, bearing) + 0.2 * abs(x - destination))
 
-    def _leave(self, now: float, yaw: float) -> Motion | None:
+    def _leave(self) -> None:
+        neck, centre = self._neck, self._neck.settings.centre
+        away = abs(neck.destination - centre) > FINE
+        if self.settings.return_after_s and away and (neck.is_where_we_put_it or neck.is_moving):
+            if not neck.go(centre, pace=0.5):
+                return
+            self.state = State.RETURNING
         self._forget()
-        # If the neck is not where it was put, another client has taken it.
-        mine = self._drive.motion and abs(yaw - self._drive.motion.goal) < 3 * SLACK
-        if not (mine and self.settings.return_after_s and abs(yaw - self._centre) > FINE):
-            return None
-        self.state = State.RETURNING
-        return self._drive.go(now, yaw, self._centre, pace=0.5)
-
-    def _watch_arrival(self, now: float, yaw: float) -> None:
-        if self._drive.motion and abs(yaw - self._drive.motion.goal) < 3 * SLACK:
-            self._arrived = self._following = True
-        elif self._drive.motion and not self._arrived and now > self._drive.motion.end + LAG:
-            self._following = False
 
     def _base_at(self, time: float) -> float:
-        base = self._head.base.at(time)
-        if base is not None:
-            if self._base is None:  # Odometry has begun, and with it another fixed frame.
-                self._forget()
-            self._base = base
-        return self._base or 0.0
+        self._follower.advance(time)
+        return self._follower.base_turn
 
     def _forget(self) -> None:
         self._attention = Attention()
+        self._mounting_check.interrupt()
         self._probing = self._probed = None
         self._last_stamp = -math.inf

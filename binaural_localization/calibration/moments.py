@@ -11,7 +11,7 @@ from binaural_localization.audio.timeline import AudioChunk, Timeline
 from binaural_localization.calibration.listening import Moment
 from binaural_localization.errors import BinauralError
 from binaural_localization.localization.stamped import StreamSettings
-from binaural_localization.localization.yaw import HeadYaw
+from binaural_localization.localization.yaw import HeadYaw, YawFollower
 
 WAIT_SECONDS = 1.0
 """How long a bag's audio is held back, for joint states that were recorded after it."""
@@ -21,7 +21,9 @@ LONGEST_MOMENT = 0.1
 class Moments:
     """Yaws count from `centre`, the neck's yaw when the head faces forward."""
 
-    def __init__(self, head: HeadYaw, latency: float, centre: float, wait: float = 0.0) -> None:
+    def __init__(
+        self, head: HeadYaw, latency: float, centre: float, wait: float = 0.0, on_head: bool = True
+    ) -> None:
         self.head = head
         self.latest = 0.0
         """The time of the last moment."""
@@ -30,7 +32,8 @@ class Moments:
         self._latency, self._centre, self._wait = latency, centre, wait
         self._timeline = Timeline()
         self._waiting: deque[tuple[float, AudioChunk]] = deque()
-        self._first_base: float | None = None
+        self._follower = YawFollower(head, on_head)
+        self._on_head = on_head
 
     def add(self, chunk: AudioChunk) -> Iterator[Moment]:
         """The moments that have waited long enough. Duplicates and stragglers give none."""
@@ -60,19 +63,19 @@ class Moments:
 
     def _yaw(self, stamp: float) -> float | None:
         """A base that turns on the spot serves as a neck, counted from where it first faced."""
-        neck, base = self.head.neck.at(stamp), self.head.base.at(stamp)
-        if neck is None and (self.head.neck or base is None):
+        self._follower.advance(stamp)
+        has_neck = self._on_head and bool(self.head.neck)
+        if (self.head.neck if has_neck else self.head.base).at(stamp) is None:
             return None
-        if self._first_base is None:
-            self._first_base = base
-        turn = 0.0 if base is None or self._first_base is None else base - self._first_base
-        return turn if neck is None else turn + neck - self._centre
+        return self._follower.yaw - has_neck * self._centre
 
 
 def recorded_moments(bag: Recording, stream: StreamSettings, centre: float) -> Iterator[Moment]:
     """All of a bag's audio. One whose head's yaw is never known is refused with the reason."""
     head = HeadYaw(stream.neck_joint, stream.neck_sign)
-    moments = Moments(head, stream.audio_latency_s, stream.neck_sign * centre, WAIT_SECONDS)
+    moments = Moments(
+        head, stream.audio_latency_s, stream.neck_sign * centre, WAIT_SECONDS, stream.on_head
+    )
     known = False
     for event in bag.events():
         if event.kind is Kind.JOINTS:
@@ -87,7 +90,7 @@ def recorded_moments(bag: Recording, stream: StreamSettings, centre: float) -> I
                 yield moment
     yield from moments.flush()
     if not known:
-        reason = head.describe(moments.latest).partition(": ")[2]
+        reason = head.describe(moments.latest).partition(": ")[2] or "The base has no odometry."
         raise BinauralError(
             f"{bag.path} does not say where the head faced: {reason} Record joint_states with "
             "the audio, and name the joint with --neck-joint."

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from binaural_localization import angles
+from binaural_localization.behaviour.joint import STILL
 from binaural_localization.calibration.listening import (
     STEP_SECONDS,
     WINDOW_SECONDS,
@@ -17,7 +18,7 @@ from binaural_localization.calibration.listening import (
 )
 from binaural_localization.calibration.opening import SWAPPED_EARS, Opening
 from binaural_localization.calibration.sound import Array, Sound, hear, polarity_of
-from binaural_localization.calibration.sweep import NEAR, STILL
+from binaural_localization.calibration.sweep import NEAR
 from binaural_localization.calibration.takes import HeardTake, Take, hear_takes, sources
 from binaural_localization.errors import BinauralError
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from binaural_localization import angles
+from binaural_localization.behaviour.joint import STILL
+from binaural_localization.calibration.latency import measure_latency
 from binaural_localization.calibration.listening import (
     STEP_SECONDS,
     Keeper,
@@ -26,8 +28,6 @@ from binaural_localization.settings import setting
 
 MARGIN = math.radians(2)
 """Kept from the neck's limits."""
-STILL = math.radians(1.2)
-"""A hobby servo's reading jitters by half a degree either way."""
 NEAR = math.radians(8)
 """How far from its goal a neck may come to rest. The label is where it is, not the goal."""
 STUCK_SECONDS = 4.0
@@ -95,6 +95,10 @@ class Sweep:
         self.finished = False
         self.opening = Opening()
         self.notes: list[str] = []
+        self.latency: float | None = None
+        """Seconds by which the audio proved later than the yaws that came with it."""
+        self._turns: list[Tape] = []
+        self._polarity = 1
         self._settings, self._keeper, self._mounting_yaw = settings, keeper, mounting_yaw
         self._front_delays: dict[float, float] = {}
         self._script = self._run()
@@ -122,7 +126,9 @@ class Sweep:
             self.prompt = "Turning to the centre."
             yield from self._turn(0.0)
         yield from self._open()
+        self._turns.clear()
         yield from self._sweep(self._stops, 0.0)
+        self.latency = measure_latency(self._turns, self._front_delays, self._polarity)
         if self._settings.rear and (yield from self._wait_for_rear()):
             yield from self._sweep(self._stops[::-1], math.pi)
         self.goal, self.prompt = 0.0, "The sweep is done. The sound can stop."
@@ -163,7 +169,9 @@ class Sweep:
                     f"No clear sound was heard for {tape.seconds:.0f} s. Keep the source going "
                     "until the head is back at its centre, louder than the room but not clipping."
                 )
-            self._front_delays.setdefault(goal, source.delay(polarity_of([source])))
+            if not bearing:
+                self._polarity = polarity_of([source])
+                self._front_delays[goal] = source.delay(self._polarity)
             azimuth = angles.wrap(bearing - yaw - self._mounting_yaw)
             self._keeper.keep(Take(degrees(azimuth), azimuth, tape.audio, tape.sample_rate))
 
@@ -196,9 +204,11 @@ class Sweep:
     def _turn(self, goal: float) -> Script[None]:
         """Until the neck has rested near `goal` for the settling time."""
         self.goal = goal
+        self._turns.append(tape := Tape())
         rest, rested, elapsed = math.inf, 0.0, 0.0
         while abs(rest - goal) > NEAR or rested < self._settings.settle_s:
             moment = yield
+            tape.add(moment)
             elapsed += moment.seconds
             if moment.yaw is not None and abs(moment.yaw - rest) < STILL:
                 rested += moment.seconds

@@ -80,6 +80,11 @@ stream_options = _gathered(
         help="A positive joint position turns the head to the right.",
     ),
     click.option(
+        "--microphones-on",
+        type=click.Choice(["head", "body"]),
+        help="body if the neck does not turn them.  [default: head]",
+    ),
+    click.option(
         "--mounting-yaw",
         "mounting_yaw_deg",
         type=Number(-180, 180),

@@ -8,6 +8,8 @@ from binaural_localization.audio.timebase import BLOCK_SECONDS, block_length
 
 FRAMES_PER_BLOCK = round(BLOCK_SECONDS / 0.01)
 WINDOW_SECONDS = 0.032
+FRAME_AGE = (WINDOW_SECONDS + BLOCK_SECONDS * (1 - 1 / FRAMES_PER_BLOCK)) / 2
+"""Seconds from the middle of the sound in a block's frames to the block's end."""
 TOP_HZ = 7800.0
 FIRST_BIN = 2  # A Hann window leaks a DC offset into bins 0 and 1 only.
 LOW_BINS = 15

@@ -21,6 +21,7 @@ from binaural_localization.audio.timeline import (
 from binaural_localization.localization.activity import DEFAULT_THRESHOLD
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.localizer import Localizer
+from binaural_localization.localization.mounting import Mounting
 from binaural_localization.localization.yaw import AUTO, HeadYaw, YawFollower
 from binaural_localization.model.model import Model
 from binaural_localization.settings import setting
@@ -29,7 +30,7 @@ _LONGEST_WAIT = 0.5
 
 
 @dataclass(frozen=True)
-class StreamSettings:
+class StreamSettings(Mounting):
     """How the microphones sit on the robot, and when they are listened to."""
 
     neck_joint: str = setting(
@@ -41,12 +42,6 @@ class StreamSettings:
         "1 if a positive joint position turns the head left, -1 if it turns it right.",
         1,
         choices=(1, -1),
-    )
-    mounting_yaw_deg: float = setting(
-        "How far left of the head frame's x axis the microphones face.",
-        0.0,
-        unit="degrees",
-        limits=(-180, 180),
     )
     audio_latency_s: float = setting(
         "How late the audio's stamps are, as with a driver that stamps on arrival.",
@@ -99,7 +94,7 @@ class StampedLocalizer:
         self._waiting: list[_Placed] = []
         self._muted, self._tail = False, 0.0
         self._localizer: Localizer | None = None
-        self._follower = YawFollower(self.head)
+        self._follower = YawFollower(self.head, self.settings.on_head)
         self._frames = 0
         self._earlier_seconds = 0.0
         self._last_stamp = -math.inf
@@ -111,6 +106,8 @@ class StampedLocalizer:
     @property
     def yaw_note(self) -> str:
         """Where the head's yaw comes from now, or why it counts as still."""
+        if not self.settings.on_head:
+            return "The microphones are on the body, so only odometry turns them."
         return self.head.describe(self._last_stamp)
 
     def set_muted(self, muted: bool) -> None:
@@ -132,7 +129,9 @@ class StampedLocalizer:
         for placed in reversed(self._waiting):
             end = self._end(placed)
             seconds += placed.chunk.duration
-            overdue = self.head.neck.is_behind(end) or self.head.base.is_behind(end)
+            overdue = self.head.base.is_behind(end) or (
+                self.settings.on_head and self.head.neck.is_behind(end)
+            )
             if seconds > _LONGEST_WAIT or not overdue:
                 break
             ready -= 1
@@ -159,7 +158,7 @@ class StampedLocalizer:
         if localizer is None or placed.placement.restart:
             self._earlier_seconds += self._frames / localizer.sample_rate if localizer else 0.0
             self._frames, self._last_stamp = 0, -math.inf
-            self._follower = YawFollower(self.head)
+            self._follower = YawFollower(self.head, self.settings.on_head)
             self._localizer = None  # If this rate is refused, so is the next chunk's.
             self._localizer = localizer = Localizer(self.model, rate)
         elif lost := round(placed.placement.lost * rate):
@@ -195,7 +194,7 @@ class StampedLocalizer:
                 head_yaw = estimate.head_yaw + unseen_turns[frame]
                 estimate = replace(estimate, time=time, head_yaw=head_yaw)
             if self.settings.mounting_yaw_deg:
-                estimate = _rotated(estimate, math.radians(self.settings.mounting_yaw_deg))
+                estimate = _rotated(estimate, self.settings.mounting_yaw)
             results.append(StampedEstimate(self._last_stamp, estimate))
         return results
 

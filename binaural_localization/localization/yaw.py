@@ -128,34 +128,41 @@ class HeadYaw:
 
 
 class YawFollower:
-    """The head's yaw along one stream, from the neck's zero at its start.
+    """The neck's and the base's yaw together along one stream, from the base's first heading.
 
     It sums changes, so that joint states or odometry that appear or stop do not look like a turn.
     """
 
-    def __init__(self, head: HeadYaw) -> None:
+    def __init__(self, head: HeadYaw, on_head: bool = True) -> None:
+        """Unless the microphones are `on_head`, the neck does not count."""
+        self.base_turn = 0.0
         self.unseen_turn = 0.0
         """What the neck turned while its position was unknown, which `advance` leaves out."""
-        self._head = head
+        self._head, self._on_head = head, on_head
         self._yaw: float | None = None
         self._neck: float | None = None
         self._base: float | None = None
-        self._base_turn = 0.0
+
+    @property
+    def yaw(self) -> float:
+        """In full, at the last stamp."""
+        return (self._yaw or 0.0) + self.unseen_turn
 
     def advance(self, stamp: float) -> float | None:
         """The yaw at `stamp`; None until there has been any."""
-        neck, base = self._head.neck.at(stamp), self._head.base.at(stamp)
+        neck = self._head.neck.at(stamp) if self._on_head else None
+        base = self._head.base.at(stamp)
         if self._yaw is None:
             if neck is not None or base is not None:
                 self._yaw = neck or 0.0
         else:
             if base is not None and self._base is not None:
                 self._yaw += base - self._base
-                self._base_turn += base - self._base
+                self.base_turn += base - self._base
             if neck is not None and self._neck is not None:
                 self._yaw += neck - self._neck
             elif neck is not None:
-                self.unseen_turn = neck + self._base_turn - self._yaw
+                self.unseen_turn = neck + self.base_turn - self._yaw
         self._neck, self._base = neck, base
         return self._yaw
 

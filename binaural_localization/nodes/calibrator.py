@@ -1,6 +1,5 @@
 """Self-calibration: steps the neck past one source, and writes a model of the head."""
 
-import math
 import threading
 import time
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ from std_msgs.msg import String
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.behaviour.settings import NeckSettings
 from binaural_localization.calibration.assessment import assess
+from binaural_localization.calibration.latency import latency_note
 from binaural_localization.calibration.moments import Moments
 from binaural_localization.calibration.output import check_output, fit, write
 from binaural_localization.calibration.sweep import Sweep, SweepSettings
@@ -21,11 +21,12 @@ from binaural_localization.calibration.take_folder import TakeFolder, TakeWriter
 from binaural_localization.calibration.takes import hear_takes
 from binaural_localization.errors import BinauralError
 from binaural_localization.localization.estimate import Status
+from binaural_localization.localization.mounting import Mounting
 from binaural_localization.model.model import Model
 from binaural_localization.nodes.plumbing.audio_input import AudioInput, AudioInputSettings
 from binaural_localization.nodes.plumbing.diagnostics import OK, WARN, Diagnostics, Report
 from binaural_localization.nodes.plumbing.mute import Mute
-from binaural_localization.nodes.plumbing.neck import Neck
+from binaural_localization.nodes.plumbing.neck import NeckTopics
 from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
 from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.settings import setting
@@ -46,14 +47,16 @@ class CalibratorParameters:
     neck: NeckSettings
     sweep: SweepSettings
     audio: AudioInputSettings
+    mounting: Mounting
     output: str = setting("The model to write (.npz). The recordings go in a folder beside it.")
-    mounting_yaw_deg: float = setting(
-        "As for the localizer, which adds it to what this model says.",
-        0.0,
-        unit="degrees",
-        limits=(-180, 180),
-    )
     audio_latency_s: float = setting("As for the localizer.", 0.0, unit="s", limits=(-1, 2))
+
+    def __post_init__(self) -> None:
+        if not self.mounting.on_head:
+            raise BinauralError(
+                "microphones_on is body, so turning the neck shows nothing of them. "
+                "Record round the robot instead, with `binaural calibrate --topic audio`."
+            )
 
 
 class CalibratorNode(ConfigurableNode):
@@ -72,9 +75,9 @@ class CalibratorNode(ConfigurableNode):
             given.sweep,
             (limits.lowest - self._centre, limits.highest - self._centre),
             self._writer,
-            math.radians(given.mounting_yaw_deg),
+            given.mounting.mounting_yaw,
         )
-        self._neck = Neck(self, given.neck)
+        self._neck = NeckTopics(self, given.neck)
         self._moments = Moments(self._neck.head, given.audio_latency_s, self._centre)
         self._audio = AudioInput(self, given.audio, self._on_chunks)
         self._mute = Mute(self, self._on_mute)
@@ -91,7 +94,7 @@ class CalibratorNode(ConfigurableNode):
         """Ctrl-C means stop, so the neck brakes where it is."""
         # rclpy also calls this on a node that refused its parameters.
         if hasattr(self, "_neck"):
-            self._neck.stop()
+            self._neck.close()
             if self._writer.path:
                 self.get_logger().info(self._writer.whereabouts())
         super().destroy_node()
@@ -107,8 +110,10 @@ class CalibratorNode(ConfigurableNode):
 
     def _problem(self) -> str:
         """Why the sweep cannot go on now; empty if it can."""
-        if problem := self._neck.problem():
-            return problem
+        if report := self._neck.problem():
+            return report.message
+        if self.sweep.finished:
+            return ""
         if report := self._audio.problem():
             return report.message
         if self._neck.head.neck.at(self._moments.latest) is None:
@@ -116,7 +121,7 @@ class CalibratorNode(ConfigurableNode):
         return ""
 
     def _step(self) -> None:
-        problem = self._neck.problem() if self.sweep.finished else self._problem()
+        problem = self._problem()
         if not problem:
             self._in_order_at = time.monotonic()
         lost = self._sent is not None and time.monotonic() > self._in_order_at + OUTAGE_SECONDS
@@ -124,13 +129,12 @@ class CalibratorNode(ConfigurableNode):
             self.sweep.abandon(problem)
         if not problem and self._fitted is None:
             self._ask(self.sweep.prompt)
-        goal = self.sweep.goal
-        if goal is not None and goal != self._sent and not self._neck.problem():
-            self._neck.move_to(self._centre + goal, PACE)
+        goal, neck = self.sweep.goal, self._neck.neck
+        due = goal != self._sent and self._neck.has_controller
+        if goal is not None and due and neck.go(self._centre + goal, PACE):
             self._sent = goal
-        # A little after the motion's end, so that a controller has had all of it before we leave.
-        resting = not self._neck.drive.is_moving(self._neck.now() - 0.5)
-        if self.sweep.finished and resting and (goal == self._sent or lost):
+        self._neck.keep_streaming()
+        if self.sweep.finished and not neck.is_moving and (goal == self._sent or lost):
             self._conclude()
 
     def _conclude(self) -> None:
@@ -151,7 +155,8 @@ class CalibratorNode(ConfigurableNode):
         try:
             folder = TakeFolder(self._writer.folder())
             verdict = assess(hear_takes(folder.takes()), folder.floor(), _REVERSED_NECK, progress)
-            for line in (*self.sweep.notes, *verdict.summary()):
+            latency = latency_note(self.sweep.latency, self.parameters.current.audio_latency_s)
+            for line in (*self.sweep.notes, latency, *verdict.summary()):
                 self.get_logger().info(line)
             result.set_result(fit(verdict, "self-calibration", progress))
         except Exception as error:

@@ -61,7 +61,7 @@ class _Watcher(Node):
         self._yaws.add(now, robot.yaw)
         bearing = posterior = None
         if self._scan and self._direction and now - stamp_of(self._scan, now) < HEARD_FOR:
-            yaw = self._yaws.at(stamp_of(self._direction, now)) or 0.0
+            yaw = robot.scene.on_head * (self._yaws.at(stamp_of(self._direction, now)) or 0.0)
             # The head has turned a little since it heard this.
             steps = (yaw - robot.yaw) / self._scan.angle_increment
             posterior = np.roll(np.array(self._scan.intensities, np.float32), round(steps))
@@ -74,7 +74,7 @@ class _Watcher(Node):
 def run_demo(scene_name: str, scene: Scene, model: str, duration: float, show: Show) -> None:
     """Play `duration` seconds on loopback, or until Ctrl-C. `scene` is `scene_name`, as read."""
     isolate()
-    neck = {name: x for name, x in asdict(neck_settings(scene.neck)).items() if x is not None}
+    neck = {name: x for name, x in asdict(neck_settings(scene)).items() if x is not None}
     # The display says what the nodes are doing, and their log would tear it.
     with Session(["--ros-args", "--log-level", "fatal", "--disable-external-lib-logs"]) as session:
 
@@ -83,8 +83,9 @@ def run_demo(scene_name: str, scene: Scene, model: str, duration: float, show: S
                 node(namespace=NAMESPACE, parameter_overrides=overrides(**parameters))
             )
 
-        add(LocalizerNode, model=model)
-        turner = add(HeadTurnerNode, **neck)
+        part = "head" if scene.on_head else "body"
+        add(LocalizerNode, model=model, microphones_on=part)
+        turner = add(HeadTurnerNode, **neck, microphones_on=part)
         simulator = add(HeadSimulatorNode, scene=scene_name)
         watcher = session.add(_Watcher(simulator, turner, show))
         deadline = time.monotonic() + CONNECT_SECONDS

@@ -42,7 +42,7 @@ _GREEN = (0.2, 0.8, 0.3)
 class HeadSimulatorParameters:
     scene: str = setting("A scene's YAML file, or the name of a shipped one.", "demo")
     loop: bool = setting("Play the scene again at its end. False exits there.", True)
-    frame_id: str = setting("The head's frame.", "head_link")
+    frame_id: str = setting("The frame of the part that has the microphones.", "head_link")
     message_type: str = setting("The audio's message type. Empty: the best installed.", "")
 
 
@@ -92,7 +92,7 @@ class HeadSimulatorNode(ConfigurableNode):
         self.robot.rewind()
 
     def _on_trajectory(self, message: Any) -> None:
-        start = self.robot.setpoint(self._command_time())
+        start = Waypoint(self._command_time(), self.robot.yaw)
         if motion := read_trajectory(message, JOINT, start):
             self.robot.command(motion)
         else:
@@ -117,8 +117,8 @@ class HeadSimulatorNode(ConfigurableNode):
         self._audio.publish(
             encode_audio(self._audio_type, block.audio, rate, stamp, frame, stamp_arrays=True)
         )
-        bearings = self.robot.scene.bearings(block.end)
-        poses = [bearing_pose(bearing - block.yaw, TALKER_DISTANCE) for bearing in bearings]
+        azimuths = self.robot.scene.azimuths(block.end, block.yaw)
+        poses = [bearing_pose(azimuth, TALKER_DISTANCE) for azimuth in azimuths]
         header = build_header(end, frame)
         if self._truth.get_subscription_count():
             self._truth.publish(PoseArray(header=header, poses=poses))

@@ -1,7 +1,7 @@
 """Turns the head to whoever is speaking."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,30 +13,29 @@ from std_srvs.srv import SetBool
 from binaural_localization.audio.timeline import stamp_of
 from binaural_localization.behaviour.settings import NeckSettings, TurningSettings
 from binaural_localization.behaviour.turner import HeadTurner, State
+from binaural_localization.localization.mounting import Mounting
+from binaural_localization.nodes.plumbing import clock
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
 from binaural_localization.nodes.plumbing.mute import Mute
-from binaural_localization.nodes.plumbing.neck import Neck
+from binaural_localization.nodes.plumbing.neck import NeckTopics
 from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
 from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.settings import setting
 
 TICK_SECONDS = 0.2
-_LEVELS = {State.WRONG_WAY: ERROR} | dict.fromkeys(
-    (State.IN_DOUBT, State.STALE, State.NOT_FOLLOWING), WARN
-)
+TWO_LOCALIZERS = "Stopped: {} has several publishers. Stop or remap all but one localizer."
+_LEVELS: dict[str, bytes] = {
+    **dict.fromkeys((State.WRONG_WAY, State.NOT_ON_HEAD, State.NOT_ON_BODY), ERROR),
+    **dict.fromkeys((State.IN_DOUBT, State.STALE), WARN),
+}
 
 
 @dataclass(frozen=True)
 class HeadTurnerParameters:
     neck: NeckSettings
     turning: TurningSettings
+    mounting: Mounting
     start_enabled: bool = setting("False leaves the head alone until the enable service.", True)
-    mounting_yaw_deg: float = setting(
-        "How far left of the head frame's x axis the microphones face, as for the localizer.",
-        0.0,
-        unit="degrees",
-        limits=(-180, 180),
-    )
     look_at_distance_m: float = setting(
         "How far away to put the look-at point. Two ears give no distance.",
         1.5,
@@ -51,14 +50,8 @@ class HeadTurnerNode(ConfigurableNode):
         super().__init__("head_turner", **options)
         self.parameters = Parameters(self, HeadTurnerParameters, self._on_change)
         given = self.parameters.current
-        self._neck = Neck(self, given.neck)
-        self.turner = HeadTurner(
-            self._neck.drive,
-            self._neck.head,
-            given.turning,
-            centre=given.neck.centre,
-            mounting_yaw=math.radians(given.mounting_yaw_deg),
-        )
+        self._neck = NeckTopics(self, given.neck)
+        self.turner = HeadTurner(self._neck.neck, self._neck.head, given.turning, given.mounting)
         self.turner.enable(given.start_enabled)
         self._look_at = self.create_publisher(PointStamped, "sound/look_at", 10)
         self._posteriors = self.create_subscription(
@@ -72,7 +65,7 @@ class HeadTurnerNode(ConfigurableNode):
 
     def destroy_node(self) -> None:
         if hasattr(self, "_neck"):  # rclpy also destroys a node whose constructor has failed.
-            self._neck.stop()
+            self._neck.close()
         super().destroy_node()
 
     def _on_change(self, parameters: HeadTurnerParameters) -> None:
@@ -80,7 +73,7 @@ class HeadTurnerNode(ConfigurableNode):
 
     def _on_posterior(self, scan: Any) -> None:
         self._neck.poll()
-        now = self._neck.now()
+        now = clock.now(self)
         azimuths = scan.angle_min + scan.angle_increment * np.arange(len(scan.intensities))
         azimuth = self.turner.hear(now, stamp_of(scan, now), scan.intensities, azimuths)
         self._step()
@@ -102,19 +95,26 @@ class HeadTurnerNode(ConfigurableNode):
         response.message = "The head turns to talkers." if request.data else State.DISABLED.value
         return response
 
+    def _count_localizers(self) -> int:
+        return int(self.count_publishers(self._posteriors.topic_name))
+
     def _step(self) -> None:
-        ready = not self._neck.problem()
-        if motion := self.turner.step(self._neck.now(), ready=ready):
-            self._neck.play(motion)
+        self._neck.poll()
+        ready = self._neck.has_controller and self._count_localizers() <= 1
+        self.turner.step(clock.now(self), ready=ready)
+        self._neck.keep_streaming()
 
     def _report(self) -> Report:
-        state, yaw = self.turner.state, self._neck.yaw
-        values = {"neck_yaw_deg": "unknown" if yaw is None else f"{math.degrees(yaw):.1f}"}
+        problem, state, neck = self._neck.problem(), self.turner.state, self._neck.neck
+        yaw = "unknown" if neck.unknown else f"{math.degrees(neck.pan.position):.1f}"
+        values = {"neck_yaw_deg": yaw}
         if self.turner.enabled:
-            if problem := self._neck.problem():
-                return Report(WARN, problem, values)
             topic = self._posteriors.topic_name
-            if not self.count_publishers(topic):
+            if self._count_localizers() > 1:
+                return Report(ERROR, TWO_LOCALIZERS.format(topic), values)
+            if problem:
+                return replace(problem, values=values)
+            if not self._count_localizers():
                 return Report(WARN, f"Nothing publishes {topic}. Start the localizer.", values)
             if state not in _LEVELS and (long_mute := self._mute.problem()):
                 return Report(WARN, long_mute.message, values)

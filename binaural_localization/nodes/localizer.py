@@ -33,7 +33,9 @@ class LocalizerParameters:
     model: str = setting(
         "The head: kemar, a model file (.npz), pair:METRES or sphere:METRES. It must be set.", ""
     )
-    frame_id: str = setting("The head's frame: x ahead, y left.", "head_link")
+    frame_id: str = setting(
+        "The frame of the part that has the microphones: x ahead, y left.", "head_link"
+    )
     min_confidence: float = setting(
         "Estimates less likely than this to be within 10° are not published. "
         "Above 0.5 it hides talkers who may be in front or behind, so no turn will settle that.",

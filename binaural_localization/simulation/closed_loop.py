@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from binaural_localization.audio.timeline import AudioChunk
-from binaural_localization.behaviour.drive import Drive
+from binaural_localization.behaviour.motion import Motion
+from binaural_localization.behaviour.neck import Hindrance, Neck
 from binaural_localization.behaviour.settings import NeckSettings, TurningSettings
 from binaural_localization.behaviour.turner import HeadTurner, State
 from binaural_localization.localization.stamped import (
@@ -25,7 +26,7 @@ from binaural_localization.simulation.robot import (
     Block,
     SimulatedRobot,
 )
-from binaural_localization.simulation.scene import Neck, Scene
+from binaural_localization.simulation.scene import Scene
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Driver:
     """For a driver that stamps on arrival: the least and most seconds after the last sample."""
     neck_sign: int = 1
     """-1 is a joint that turns the other way, unknown to the nodes."""
+    command_type: str = "trajectory"
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +47,13 @@ class Step:
     block: Block
     estimates: list[StampedEstimate]
     """Those that arrived by the block's end."""
-    state: State
+    state: State | Hindrance
     commanded: bool
 
 
-def neck_settings(neck: Neck) -> NeckSettings:
+def neck_settings(scene: Scene) -> NeckSettings:
     """The profile of a scene's neck."""
+    neck = scene.neck
     lowest, highest = math.degrees(neck.lowest), math.degrees(neck.highest)
     return NeckSettings(
         JOINT,
@@ -74,9 +77,16 @@ def run_closed_loop(
     """Each 40 ms of the scene. Without `turn_head` the neck keeps to the scene's own course."""
     driver = driver or Driver()
     robot = SimulatedRobot(scene)
+    stream = stream or StreamSettings(microphones_on="head" if scene.on_head else "body")
     localizer = StampedLocalizer(model, stream)
-    neck = neck_settings(scene.neck)
-    turner = HeadTurner(Drive(neck.limits), localizer.head, turning, centre=neck.centre)
+    commands: list[Motion] = []
+    settings = replace(
+        neck_settings(scene),
+        command_type=driver.command_type,
+        command_rate_hz=1 / robot.block_seconds,
+    )
+    neck = Neck(settings, lambda: robot.time, commands.append)
+    turner = HeadTurner(neck, localizer.head, turning, stream)
     turner.enable(turn_head)
     rate, sent = scene.sample_rate, 0
     frames = round((driver.buffer or robot.block_seconds) * rate)
@@ -86,6 +96,7 @@ def run_closed_loop(
     for block in robot.blocks():
         for time, yaw in zip(block.times[::2].tolist(), block.yaws[::2].tolist(), strict=True):
             localizer.head.neck.add(time, driver.neck_sign * yaw)
+        neck.observe({JOINT: driver.neck_sign * block.yaw})
         waiting = np.concatenate([waiting, block.audio])
         estimates = []
         while len(waiting) >= frames:
@@ -102,6 +113,9 @@ def run_closed_loop(
             turner.miswiring = heard.estimate.miswiring
             if heard.estimate.active:
                 turner.hear(block.end, heard.stamp, heard.estimate.posterior, model.azimuths)
-        if motion := turner.step(block.end):
+        turner.step(block.end)
+        neck.gate.stream(block.end)
+        for motion in commands:
             robot.command(motion.scaled(driver.neck_sign))
-        yield Step(block, estimates, turner.state, motion is not None)
+        yield Step(block, estimates, turner.state, bool(commands))
+        commands.clear()

@@ -65,15 +65,15 @@ class SceneRenderer:
         return (self._position + self.hop * np.arange(HOPS + 1)) / self._rate
 
     def render(self, yaws: Array) -> NDArray[np.float32]:
-        """The next (frames, 2) block, given the head's yaw at each of `next_times`."""
+        """The next (frames, 2) block, given the neck's yaw at each of `next_times`."""
         times = self.next_times()
         # The block, and as much before it as the head's responses reach back.
         indices = np.arange(self._position + self.hop - self._size, self._position + self.frames)
         block = indices[-self.frames :]
-        walls = self._scene.walls
+        walls, facing = self._scene.walls, yaws * self._scene.on_head
         audible = self._audible(indices[0] / self._rate - longest_delay(walls), times[-1])
         heard = [
-            (gain * self._samples(sound, indices), sound.course.at(times) - yaws, sound.elevation)
+            (gain * self._samples(sound, indices), sound.course.at(times) - facing, sound.elevation)
             for sound, gain in audible
         ]
         if self._scene.servo:
@@ -91,9 +91,9 @@ class SceneRenderer:
                 audio += self._direct(samples, self._filters.at(azimuths, elevation))
                 dry += samples[-self.frames :]
         for (sound, gain), wall in itertools.product(audible, walls):
-            audio += gain * self._reflected(sound, echo(wall, sound, times), indices, yaws)
+            audio += gain * self._reflected(sound, echo(wall, sound, times), indices, facing)
         if self._room:
-            audio += self._room.process(dry, float(yaws[-1]))
+            audio += self._room.process(dry, float(facing[-1]))
         self._position += self.frames
         return np.clip(audio, -1, 1).astype(np.float32)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,6 @@ from binaural_localization.simulation.scene import Scene
 JOINT = "neck_yaw"
 TRAJECTORY_TOPIC = "neck_controller/joint_trajectory"
 FORWARD_TOPIC = "neck_controller/commands"
-SERVO_LAG = 0.03
-"""Seconds: the time constant with which the neck follows its setpoint."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +52,7 @@ class SimulatedRobot:
         self._renderer = SceneRenderer(scene)
         self._commands: deque[Motion] = deque()
         self._motion: Motion | None = None
+        self._delayed = _background(scene, round(scene.audio_delay * scene.sample_rate))
 
     @property
     def block_seconds(self) -> float:
@@ -71,13 +70,12 @@ class SimulatedRobot:
         self.time = 0.0
 
     def command(self, motion: Motion) -> None:
-        """From the time of its first waypoint, `motion` replaces whatever went before."""
-        self._commands.append(motion)
+        """From the time of its first waypoint, `motion` replaces whatever went before.
 
-    def setpoint(self, time: float) -> Waypoint:
-        """What the commands so far ask for at `time`, which is not in the past."""
-        latest = self._commands[-1] if self._commands else self._motion
-        return latest.at(time) if latest else Waypoint(time, self.yaw)
+        As ros2_control's trajectory controller does with a joint that reports no velocity, it
+        begins a trajectory at rest where the neck is, whatever that first waypoint says.
+        """
+        self._commands.append(motion)
 
     def advance(self) -> Block:
         times = self._renderer.next_times()
@@ -86,17 +84,20 @@ class SimulatedRobot:
         yaws = [self.yaw]
         for time, scripted in zip(times[1:], self.scene.neck.course.at(times[1:]), strict=True):
             while self._commands and self._commands[0].waypoints[0].time <= time:
-                self._motion = self._commands.popleft()
+                first, *rest = self._commands.popleft().waypoints
+                self._motion = Motion((Waypoint(first.time, self.yaw), *rest) if rest else (first,))
             change = scripted - self.yaw
             if self._motion:
                 change = self._motion.at(time).position - self.yaw
                 # A servo stops; an exponential approach would whine for ever.
                 if abs(change) > 1e-3:
-                    change *= step / (step + SERVO_LAG)
+                    change *= step / (step + self.scene.neck.lag)
             self.yaw = self._limited(self.yaw + float(min(max(change, -reach), reach)))
             yaws.append(self.yaw)
         self.time = float(times[-1])
-        return Block(self._renderer.render(np.array(yaws)), times, np.array(yaws))
+        fresh = self._renderer.render(np.array(yaws))
+        audio, self._delayed = np.split(np.concatenate([self._delayed, fresh]), [len(fresh)])
+        return Block(audio, times, np.array(yaws))
 
     def blocks(self) -> Iterator[Block]:
         """The rest of the scene."""
@@ -105,3 +106,12 @@ class SimulatedRobot:
 
     def _limited(self, yaw: float) -> float:
         return min(max(yaw, self.scene.neck.lowest), self.scene.neck.highest)
+
+
+def _background(scene: Scene, frames: int) -> NDArray[np.float32]:
+    """The room before the scene begins. Zeros would pass for a muted input."""
+    if not frames:
+        return np.zeros((0, 2), np.float32)
+    before = SceneRenderer(replace(scene, talkers=(), seed=scene.seed + 1))
+    still = np.zeros_like(before.next_times())
+    return np.concatenate([before.render(still) for _ in range(0, frames, before.frames)])[:frames]

@@ -89,6 +89,8 @@ class Neck:
     speed: float = math.radians(120)
     course: Course = Course.fixed(0.0)  # noqa: RUF009
     """What it does until it is given a command."""
+    lag: float = 0.03
+    """Seconds: the time constant with which it follows its setpoint."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +113,10 @@ class Scene:
     files: tuple[Path, ...] = ()
     """What it was read from: its own file, its recordings and its head."""
     walls: tuple[Wall, ...] = ()
+    on_head: bool = True
+    """Whether the neck turns the microphones."""
+    audio_delay: float = 0.0
+    """Seconds by which the audio is later than its stamps say."""
 
     @property
     def sample_rate(self) -> int:
@@ -125,6 +131,10 @@ class Scene:
         """Where the talkers are whose turn it is at `time`."""
         courses = (self.talkers[index].course for index in self.talking(time, time))
         return [angles.wrap(float(course.at(time))) for course in courses]
+
+    def azimuths(self, time: float, neck: float) -> list[float]:
+        """The same in the frame of the part that has the microphones, with the neck at that yaw."""
+        return [angles.wrap(bearing - neck * self.on_head) for bearing in self.bearings(time)]
 
     @cached_property
     def _turns(self) -> NDArray[np.float64]:

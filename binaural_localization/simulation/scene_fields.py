@@ -79,6 +79,7 @@ class NeckFields(Section):
     limits_deg: tuple[float, ...] = _degrees("Lowest and highest.", (-90, 90), entries=(2, 2))
     max_speed_deg_s: float = setting("Its top speed.", math.degrees(Neck.speed), limits=(1, 1000))
     yaw_deg: Angle = _course(0.0)
+    lag_s: float = setting("How far the servo is behind its setpoint.", Neck.lag, limits=(0, 1))
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,8 @@ class SceneFields(Section):
     seed: int = setting("For the room, the noises and the clicks.", 0, limits=(0, 2**32))
     head: str | HeadFields = setting("A name, a file or a shape.", "kemar")
     neck: NeckFields = setting("The simulated joint.", NeckFields())
+    microphones_on: str = setting("Whether the neck turns them.", "head", choices=("head", "body"))
+    audio_delay_s: float = setting("How late the audio is for its stamps.", 0.0, limits=(0, 2))
     room: RoomFields | None = setting("Unset: anechoic.", None)
     walls: tuple[WallFields, ...] = setting("Near surfaces.", (), entries=(0, MAX_WALLS))
     talkers: tuple[SoundFields, ...] = setting("The ground truth.", (), entries=(0, MAX_SOUNDS))

@@ -78,6 +78,8 @@ def read_scene(name: str | Path, seed: int | None = None) -> Scene:
         seed=seed,
         files=(path, *recordings.paths, *filter(Path.exists, head_files)),
         walls=tuple(map(_wall, top.walls)),
+        on_head=top.microphones_on == "head",
+        audio_delay=top.audio_delay_s,
     )
 
 
@@ -179,4 +181,4 @@ def _neck(neck: NeckFields) -> Neck:
         within = lowest <= min(course.angles) <= max(course.angles) <= highest
         if "yaw_deg" in neck.nodes and not within:
             raise BinauralError("It goes past the neck's limits. Widen limits_deg.")
-    return Neck(lowest, highest, math.radians(neck.max_speed_deg_s), course)
+    return Neck(lowest, highest, math.radians(neck.max_speed_deg_s), course, neck.lag_s)

@@ -84,7 +84,9 @@ def _render(path: Path, scene: Scene, blocks: Iterable[Block]) -> list[Interval]
                 if end - start < 1e-3:
                     continue
                 middle = len(block.times) // 2
-                azimuth = float(talker.course.at(block.times[middle]) - block.yaws[middle])
+                azimuth = float(
+                    talker.course.at(block.times[middle]) - block.yaws[middle] * scene.on_head
+                )
                 if own and angles.distance(own[-1].azimuth, azimuth) < TRUTH_STEP:
                     start, azimuth = own[-1].start, own.pop().azimuth
                 own.append(Interval(start, end, angles.wrap(azimuth), talker.name))
@@ -101,4 +103,4 @@ def write_bag(outputs: Outputs, path: Path, scene: Scene, blocks: Iterable[Block
             for time, yaw in zip(block.times[first::2], block.yaws[first::2], strict=True):
                 bag.joint_state(BAG_START + float(time), {JOINT: yaw})
             bag.audio(block.audio, scene.sample_rate, BAG_START + block.start)
-            bag.truth(BAG_START + block.end, [x - block.yaw for x in scene.bearings(block.end)])
+            bag.truth(BAG_START + block.end, scene.azimuths(block.end, block.yaw))

@@ -2,7 +2,8 @@
 # Never tried on hardware. Stop PAL's head manager first, if it runs: it moves the head too.
 /**:
   ros__parameters:
-    frame_id: head_1_link  # head_2_link is rolled by 90°, so its z axis is not up
+    microphones_on: body  # they are below the head, and the neck does not turn them
+    frame_id: base_link
     neck_joint: head_1_joint
     neck_min_deg: -70.0  # the joint has ±75°, and soft limits 4° inside that
     neck_max_deg: 70.0

@@ -86,7 +86,7 @@ def test_a_first_enabling_overrules_nothing():
 def test_a_slide_that_was_heard_only_at_its_ends_stops_it_until_quiet():
     robot = Robot().run(0.24, 20).run(1)
     robot.yaw = 45
-    assert robot.run(1, 45 + 65).turner.state is State.IN_DOUBT
+    assert robot.run(4, 45 + 65).turner.state is State.IN_DOUBT
 
 
 def test_a_talker_put_right_at_the_side_is_no_slide():

@@ -59,6 +59,13 @@ def test_front_and_rear_are_labelled_alike_live_and_from_a_recording():
     assert len(at_zero) == 1
 
 
+@pytest.mark.parametrize(("kind", "delay"), [("speech", 0), ("speech", 0.14), ("noise", 0.06)])
+def test_it_measures_how_late_the_audio_is(kind, delay):
+    sweep, _ = new_sweep()
+    play(sweep, robot(LEFT, sound(0, 5, 200, kind), audio_delay=delay))
+    assert sweep.latency == pytest.approx(delay, abs=0.015)
+
+
 def test_a_loudspeaker_with_no_pause_serves_as_the_source():
     sweep, kept = new_sweep()
     play(sweep, robot(LEFT, sound(0, 5, 200, "noise"), sound(-40, 0, 200, "noise", -45)))

@@ -1,11 +1,12 @@
 import math
+import re
 
 import numpy as np
 import pytest
 import soundfile
 import yaml
 
-from binaural_localization import load_model
+from binaural_localization import BinauralError, load_model
 from binaural_localization.io.labels import read_labels
 from binaural_localization.simulation.robot import JOINT, TRAJECTORY_TOPIC
 from testbed.takes import RATE, errors, voice
@@ -29,6 +30,7 @@ def simulator(ros, tmp_path):
         "head": {"radius_m": 0.06, "ears_deg": [65, -70], "gains_db": [0, -4.4]},
         "room": {"rt60_s": 0.3},
         "servo": {"level_db": -40},
+        "audio_delay_s": 0.1,
         "talkers": [
             {"sound": "voice.wav", "azimuth_deg": 80, "start_s": 0.5, "duration_s": 3.5},
             {"sound": "voice.wav", "azimuth_deg": 0, "start_s": 4, "duration_s": 600},
@@ -49,6 +51,8 @@ def test_the_robot_calibrates_itself(ros, simulator, tmp_path):
 
     assert calibrator.wait() == 0
     assert "Arc covered: -50° to +50°, in 5 directions." in calibrator.log
+    delay = re.search(r"Give the localizer audio_latency_s: (\S+)", calibrator.log)
+    assert float(delay[1]) == pytest.approx(0.1, abs=0.02)
     assert np.abs(positions(commands)).max() < 52
     assert abs(simulator.robot.yaw) < 0.01
     assert len(read_labels(tmp_path / "head_recordings")) == 5
@@ -87,6 +91,11 @@ def test_it_does_not_start_without_a_description_of_the_neck(ros, tmp_path):
     assert calibrator.wait() == 1
     assert "'neck_joint' must be set" in calibrator.log
     assert "Traceback" not in calibrator.log
+
+
+def test_it_does_not_turn_a_neck_that_does_not_turn_the_microphones(ros, tmp_path):
+    with pytest.raises(BinauralError, match="Record round the robot"):
+        ros.add("calibrator", output=str(tmp_path / "head.npz"), microphones_on="body", **SWEEP)
 
 
 def test_the_launch_ends_with_the_calibrator(ros, ros2_launch, simulator, tmp_path):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 from builtin_interfaces.msg import Duration
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PointStamped, PoseArray
@@ -77,6 +78,31 @@ def test_a_talker_behind_is_looked_at_as_far_as_the_neck_goes(ros, tmp_path):
     ros.add("head_simulator", scene=scene(tmp_path, -150))
     ros.wait_for(lambda: rests_at(states, -90, 1))
     ros.wait_for(lambda: points and bearing_deg(points[-1].point) == pytest.approx(-60, abs=5))
+
+
+def test_a_robot_with_microphones_below_its_head_faces_the_talker(ros, tmp_path):
+    states = ros.listen("joint_states", JointState)
+    tiago = yaml.safe_load(shipped_path("config", "robots", "tiago.yaml").read_text())
+    part = {"microphones_on": tiago["/**"]["ros__parameters"]["microphones_on"]}
+    ros.add("localizer", model="kemar", **part)
+    ros.add("head_turner", **NECK, **part, command_topic=TOPICS["trajectory"])
+    ros.add("head_simulator", scene=scene(tmp_path, 50, "microphones_on: body"))
+    ros.wait_for(lambda: rests_at(states, 50, 4))
+    ros.spin(2)
+    assert ros.diagnosis("head_turner", "Facing a talker") and rests_at(states, 50, 4)
+
+
+def test_late_audio_does_not_make_a_lagging_head_hunt(ros, tmp_path):
+    states = ros.listen("joint_states", JointState)
+    commands = ros.listen(TOPICS["trajectory"], JointTrajectory)
+    ros.add("localizer", model="kemar")
+    ros.add("head_turner", **NECK, command_topic=TOPICS["trajectory"])
+    late = "audio_delay_s: 0.12\n        neck: {lag_s: 0.08}"
+    ros.add("head_simulator", scene=scene(tmp_path, 60, late))
+    ros.wait_for(lambda: rests_at(states, 60, 4))
+    ros.spin(1.5)
+    assert math.degrees(max(state.position[0] for state in states)) < 65
+    assert len(commands) <= 3
 
 
 def test_swapped_ears_stop_the_head_and_it_says_so(ros, tmp_path):

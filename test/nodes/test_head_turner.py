@@ -37,7 +37,7 @@ def profile(robot):
 
 
 class World:
-    """Publishes `joints`, which never move, and a talker at `azimuth_deg`, 25 times a second."""
+    """Publishes `joints` as they are set, and a talker at `azimuth_deg`, 25 times a second."""
 
     def __init__(self, ros, azimuth_deg, **joints):
         self.azimuth_deg, self.joints, self.age = azimuth_deg, joints, 0
@@ -50,6 +50,8 @@ class World:
         state = JointState(name=list(self.joints), position=list(self.joints.values()))
         state.header.stamp = self._clock.now().to_msg()
         self._states.publish(state)
+        if self.azimuth_deg is None:
+            return
         scan = LaserScan(angle_increment=math.tau / 72, intensities=[0.0] * 72)
         scan.intensities[self.azimuth_deg // 5] = 1.0
         scan.header.frame_id, scan.header.stamp = "head", self._clock.now().to_msg()
@@ -98,7 +100,12 @@ def test_a_trajectory_holds_the_other_joint_and_keeps_the_limits(ros, sign):
 def test_a_forward_controller_gets_all_its_joints_in_small_steps(ros):
     commands = ros.listen("neck_forward_position_controller/commands", Float64MultiArray)
     ros.add("head_turner", **profile("reachy2"))
-    World(ros, -30, neck_yaw=0.0, neck_pitch=0.2, neck_roll=0.1)
+    world = World(ros, -30, neck_yaw=0.0, neck_pitch=0.2, neck_roll=0.1)
+
+    def follow(command):
+        world.azimuth_deg, world.joints["neck_yaw"] = None, command.data[2]
+
+    ros.node.create_subscription(Float64MultiArray, profile("reachy2")["command_topic"], follow, 10)
     goal = pytest.approx(math.radians(-30))
     end = ros.wait_for(lambda: [i for i, one in enumerate(commands) if one.data[2] == goal])[0]
     roll, pitch, yaw = np.transpose([one.data for one in commands[: end + 1]])

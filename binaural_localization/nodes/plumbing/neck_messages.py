@@ -14,19 +14,29 @@ COMMAND_TYPES = {
     "forward": "std_msgs/msg/Float64MultiArray",
     "naoqi": "naoqi_bridge_msgs/msg/JointAnglesWithSpeed",
 }
-SHORTEST_SEGMENT = 0.06
-"""A controller joins its own state to the first point. In less time, a small lag is a jolt."""
 
 
-def trajectory(neck: NeckSettings, motion: Motion, held: Mapping[str, float]) -> Any:
-    """The whole motion, to start on arrival (a zero stamp) and end at rest."""
+def command(neck: NeckSettings, motion: Motion, held: Mapping[str, float]) -> Any:
+    """What the neck's gate has let through, as it is."""
+    if neck.command_type == "trajectory":
+        return _trajectory(neck, motion, held)
+    return _setpoint(neck, motion.goal, held)
+
+
+def duration(neck: NeckSettings, message: Any) -> float | None:
+    """Seconds for which a command keeps the controller busy. None if it is for other joints."""
+    if neck.command_type == "naoqi" and not set(message.joint_names) & set(neck.joints):
+        return None
+    if neck.command_type == "trajectory" and message.points:
+        return _seconds(message.points[-1])
+    return 0.0
+
+
+def _trajectory(neck: NeckSettings, motion: Motion, held: Mapping[str, float]) -> Any:
+    """To start on arrival (a zero stamp), from the controller's own state."""
     start = motion.waypoints[0].time
-    soonest = start + SHORTEST_SEGMENT
-    waypoints = [waypoint for waypoint in motion.waypoints if waypoint.time > soonest + 1e-3]
-    if len(waypoints) < max(1, len(motion.waypoints) - 1):
-        waypoints.insert(0, motion.at(soonest if waypoints else soonest + 1e-3))
     points = []
-    for time, position, velocity in waypoints:
+    for time, position, velocity in motion.waypoints[1:]:
         since = build_time(time - start)
         points.append(
             build_live(
@@ -41,7 +51,7 @@ def trajectory(neck: NeckSettings, motion: Motion, held: Mapping[str, float]) ->
     return build_live(COMMAND_TYPES["trajectory"], joint_names=list(neck.joints), points=points)
 
 
-def setpoint(neck: NeckSettings, position: float, held: Mapping[str, float]) -> Any:
+def _setpoint(neck: NeckSettings, position: float, held: Mapping[str, float]) -> Any:
     """One position, for a controller that does not interpolate."""
     if neck.command_type == "forward":
         return build_live(COMMAND_TYPES["forward"], data=_row(neck, position, held))
@@ -49,7 +59,7 @@ def setpoint(neck: NeckSettings, position: float, held: Mapping[str, float]) -> 
         COMMAND_TYPES["naoqi"],
         joint_names=list(neck.joints),
         joint_angles=_row(neck, position, held).astype(np.float32),
-        speed=min(1.0, neck.max_speed_deg_s / neck.naoqi_full_speed_deg_s),
+        speed=float(np.float32(min(1.0, neck.max_speed_deg_s / neck.naoqi_full_speed_deg_s))),
         relative=0,
     )
 
@@ -63,13 +73,17 @@ def read_trajectory(message: Any, joint: str, start: Waypoint) -> Motion | None:
     for point in message.points:
         if len(point.positions) != count or len(point.velocities) not in (0, count):
             return None
-        time = start.time + point.time_from_start.sec + 1e-9 * point.time_from_start.nanosec
+        time = start.time + _seconds(point)
         velocity = point.velocities[index] if len(point.velocities) else 0.0
         waypoints.append(Waypoint(time, point.positions[index], velocity))
     table = np.array(waypoints[1:])
     if not np.isfinite(table).all() or table[0, 0] < start.time or any(np.diff(table[:, 0]) <= 0):
         return None
     return Motion(tuple(waypoints))
+
+
+def _seconds(point: Any) -> float:
+    return float(point.time_from_start.sec + 1e-9 * point.time_from_start.nanosec)
 
 
 def _row(neck: NeckSettings, value: float, others: Mapping[str, float]) -> Any:
