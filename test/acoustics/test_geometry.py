@@ -2,12 +2,13 @@ import math
 
 import numpy as np
 import pytest
-from scipy.signal import coherence
+from scipy.signal import coherence, welch
 from scipy.special import j0
 
 from binaural_localization import angles
 from binaural_localization.acoustics.rooms import diffuse_noise, reverberant_tail
 from binaural_localization.acoustics.sphere import pair_responses, sphere_responses
+from binaural_localization.acoustics.synthetic import coloured_noise
 
 
 def interaural(impulse, hertz, rate=48_000):
@@ -46,3 +47,14 @@ def test_a_tail_has_its_decay_time_and_its_level():
 
 def test_behind_is_plus_pi():
     assert angles.wrap(-math.pi) == angles.mirror(0.0) == angles.grid(72)[36] == math.pi
+
+
+def test_each_ear_of_a_sphere_has_its_own_gain():
+    plain, uneven = sphere_responses(0.09), sphere_responses(0.09, gains=(0.5, -1))
+    np.testing.assert_allclose(uneven.impulses, plain.impulses * [0.5, -1], atol=1e-12)
+
+
+def test_coloured_noise_is_half_down_at_its_corner_and_falls_6_db_an_octave():
+    hertz, power = welch(coloured_noise(np.random.default_rng(0), 160_000, 16_000, 1000), 16_000)
+    flattened = (power * (1 + (hertz / 1000) ** 2))[2:-1]
+    assert flattened == pytest.approx(flattened.mean(), rel=0.15)

@@ -53,6 +53,12 @@ def test_a_known_gain_gives_the_known_distortions():
     assert spectral_distortion(impulse, 0.1 * impulse) == pytest.approx([20, 20])
 
 
+def test_spectral_distortion_is_a_root_mean_square():
+    flat, tilted = np.array([[1.0], [0]]), np.array([[1.0], [0.5]])
+    expected = np.sqrt(np.mean((20 * np.log10([1.5, 0.5])) ** 2))
+    assert spectral_distortion(flat, tilted, bins=2) == pytest.approx(expected)
+
+
 @pytest.mark.parametrize(
     "head",
     [
@@ -74,7 +80,7 @@ def test_the_guide_fills_an_uneven_arc_whatever_the_ears_share(head, shared):
         arc = replace(arc, impulses=np.array(impulses))
     found = guided_responses(arc, GRID)
     errors = ratio_error(found, head)
-    assert errors[np.isin(GRID, arc.azimuths)].max() < 0.02
+    assert errors[np.isin(GRID, arc.azimuths)].max() < 0.005
     assert errors[np.cos(GRID) > 0].mean() < 0.06
     np.testing.assert_allclose(
         found.nearest(np.radians(170)), found.nearest(np.radians(10)), atol=1e-9

@@ -38,6 +38,13 @@ def test_a_tag_after_the_audio_is_not_audio(tmp_path, tag):
     np.testing.assert_array_equal(read_audio(tmp_path / "tagged.wav")[0], FLOATS)
 
 
+def test_a_chunk_after_the_audio_of_a_finished_file_is_not_audio(tmp_path):
+    data = wav_bytes(tmp_path) + b"cue \x04\0\0\0\0\0\0\0"
+    struct.pack_into("<I", data, 4, len(data) - 8)
+    (tmp_path / "marked.wav").write_bytes(data)
+    np.testing.assert_array_equal(read_audio(tmp_path / "marked.wav")[0], FLOATS)
+
+
 def test_a_streamed_flac_does_not_know_its_length(tmp_path):
     path = tmp_path / "piped.flac"
     soundfile.write(path, SAMPLES, 16_000)
@@ -56,6 +63,8 @@ def test_a_cut_off_flac_gives_its_start_and_says_so(tmp_path):
     assert 24_000 < len(samples) < 36_000
     np.testing.assert_array_equal(samples, FLOATS[: len(samples)])
     assert f"ends at {len(samples) / 16_000:.2f} s" in file.damage
+    with pytest.raises(BinauralError, match="cut off"):
+        read_audio(path)
 
 
 @pytest.mark.parametrize(

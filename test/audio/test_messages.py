@@ -13,7 +13,7 @@ from binaural_localization import BinauralError
 from binaural_localization.audio import messages as types
 from binaural_localization.audio.encoding import encode_audio, encode_info
 from binaural_localization.audio.messages import AudioDecoder, DamagedMessageError
-from binaural_localization.audio.pcm import pcm_format, to_float
+from binaural_localization.audio.pcm import pcm_format, to_float, to_int16
 from binaural_localization.bags.message_types import typestore_for
 
 STEREO = np.array([[100, -100], [200, -200]], np.int16)
@@ -175,3 +175,26 @@ def test_a_message_beyond_the_limit_is_refused():
     message = raw(bytes(types.MAX_MESSAGE_BYTES + 4))
     with pytest.raises(BinauralError, match="larger than 32 MB"):
         AudioDecoder(None, 16_000, 2).decode(types.AUDIO_DATA, message, 1.0)
+
+
+def test_full_scale_and_beyond_do_not_wrap_in_16_bits():
+    assert to_int16(np.array([1.0, 7, -1, -7, np.nan])).tolist() == [
+        32767,
+        32767,
+        -32768,
+        -32768,
+        0,
+    ]
+
+
+def test_an_arrays_padding_is_not_audio():
+    message = encoded(types.INT16_ARRAY)
+    message.data, message.layout.data_offset = np.insert(message.data, 0, [7, 7]), 2
+    chunk = AudioDecoder().decode(types.INT16_ARRAY, message, 1.0)
+    np.testing.assert_array_equal(chunk.samples, STEREO)
+
+
+@pytest.mark.parametrize("ears", [(1, 1), (0, 2), (-1, 0)])
+def test_the_ears_are_two_channels_that_exist(ears):
+    with pytest.raises(BinauralError, match="ears cannot be"):
+        AudioDecoder(ears).decode(types.INT16_ARRAY, encoded(types.INT16_ARRAY), 1.0)

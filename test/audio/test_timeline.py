@@ -96,3 +96,8 @@ def test_a_short_loop_is_not_dropped_for_ever():
     placements, counts = place(chunk(0.04 * (n % 20)) for n in range(60))
     assert counts.restarts == 2
     assert None not in placements[-10:]
+
+
+def test_a_long_silence_between_unstamped_chunks_is_a_gap_at_once():
+    placements, _ = place(chunk(0.04 * n, on_arrival=True) for n in (1, 2, 3, 104))
+    assert placements[-1].lost == pytest.approx(4, abs=1e-3)

@@ -240,3 +240,30 @@ def test_salvage_reads_a_real_bag_as_rosbags_does(data_dir):
 def test_an_existing_bag_is_not_overwritten(tmp_path):
     with pytest.raises(BinauralError, match="exists already"):
         BagWriter(tmp_path)
+
+
+def test_a_message_that_a_databases_cut_runs_through_is_left_out(tmp_path):
+    chunks = CHUNKS.reshape(20, -1, 2)
+    (file,) = bag_files(write(tmp_path / "bag", storage="sqlite3", chunks=chunks))
+    whole = file.read_bytes()
+    for end in range(len(whole) // 2 + 2000, len(whole) // 2 + 40_000, 4096):
+        file.write_bytes(whole[:end])
+        samples, _ = read(file)
+        np.testing.assert_array_equal(samples, SAMPLES[: len(samples)])
+
+
+def test_the_copy_that_a_player_unpacked_is_not_read_too(tmp_path):
+    (packed,) = bag_files(write(tmp_path / "bag", mode="FILE"))
+    (plain,) = bag_files(write(tmp_path / "plain"))
+    plain.rename(packed.with_suffix(""))
+    np.testing.assert_array_equal(read(tmp_path / "bag")[0], SAMPLES)
+
+
+def test_of_several_topics_the_one_nearest_to_the_audio_is_taken(tmp_path):
+    with BagWriter(tmp_path / "bag") as bag:
+        message = encode_audio(types.INT16_ARRAY, CHUNKS[0], 16_000, 1, build=bag.build)
+        bag.write("/robot/head/audio", message, 1)
+        for namespace in ("", "/robot", "/other"):
+            bag.write(f"{namespace}/sound/mute", bag.build("std_msgs/msg/Bool", data=False), 1)
+    with open_recording(tmp_path / "bag") as recording:
+        assert recording.topics[Kind.MUTE] == "/robot/sound/mute"

@@ -39,7 +39,7 @@ def test_each_bad_take_is_named_and_the_rest_is_used():
         "69": Flaw.DEAD_RIGHT,
     }
     assert math.degrees(verdict.takes[10].heard_at) == pytest.approx(-45, abs=6)
-    assert verdict.error_deg < 3
+    assert 0 < verdict.error_deg < 3
     assert "Arc covered: -70° to +70°, in 7 directions." in verdict.summary()
 
 
@@ -86,3 +86,14 @@ def test_a_run_that_cannot_give_a_good_model_fails_with_its_cause(make, cause):
 def test_labels_that_are_all_off_are_remarked_on():
     verdict = verdict_on([take(degrees + 20, label=degrees) for degrees in (-60, 0, 30)])
     assert "Sound labelled 0° reaches the ears as if from +" in " ".join(verdict.notes)
+
+
+def test_a_head_that_sounds_different_from_behind_keeps_the_full_circle():
+    verdict = verdict_on([take(degrees, seconds=1.5) for degrees in range(-160, 200, 40)])
+    assert len(verdict.responses.azimuths) == 9
+    assert "told apart" in " ".join(verdict.notes)
+
+
+def test_labels_that_are_all_far_off_are_refused():
+    verdict = verdict_on([take(degrees + 55, label=degrees) for degrees in (-90, -55, -25, 0)])
+    assert "Count the labels from straight ahead" in verdict.failure

@@ -47,3 +47,4 @@ def test_the_curve_ignores_a_minority():
     curve = fit_curve(azimuths, delays)
     assert np.flatnonzero(curve.strays(azimuths, delays) > 1).tolist() == [1, 7, 8]
     assert math.degrees(curve.azimuth_of(delays[1], azimuths[1])) == pytest.approx(50, abs=2)
+    assert math.degrees(curve.azimuth_of(delays[1], math.pi)) == pytest.approx(130, abs=2)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from binaural_localization.cues.cepstrum import CepstrumCues, cosine_basis, ild_cepstrum
+from binaural_localization.training.conditions import observe
 
 BOTH = np.arange(2)
 
@@ -46,3 +47,21 @@ def test_frames_in_which_an_ear_is_nearly_silent_are_left_out():
     assert not valid[3, 5:29].any()
     assert valid[3, 35:, 1].all()
     assert np.isfinite(values).all()
+
+
+def test_a_loud_low_tone_does_not_leak_over_the_spectrum():
+    audio = rippled_noise(16_000)
+    tone = 30 * np.sin(2 * np.pi * 100 * np.arange(16_000) / 16_000).reshape(25, -1)
+    values, _ = CepstrumCues().open(16_000, BOTH).frames(audio + tone.astype(np.float32))
+    assert values[:, :, 1, 0].mean() == pytest.approx(3, abs=0.6)
+
+
+def test_in_a_stream_a_block_counts_by_how_far_it_is_above_the_noise():
+    def weight(snr_db):
+        rng = np.random.default_rng(0)
+        audio = rng.normal(0, 1e-3, (17_280, 2))
+        audio[16_000:] += rng.normal(0, 1e-3 * 10 ** (snr_db / 20), (1280, 1))
+        return observe(CepstrumCues(), audio, 16_000, BOTH).weights[25].sum()
+
+    assert weight(40) == pytest.approx(1, abs=0.05)
+    assert weight(10) < 0.25

@@ -6,8 +6,10 @@ from binaural_localization.cues.filterbank import Filterbank
 from binaural_localization.cues.gammatone import (
     GammatoneCues,
     cross_correlation,
+    hair_cells,
     time_difference,
 )
+from binaural_localization.training.conditions import observe
 
 ALL = np.arange(32)
 
@@ -73,3 +75,17 @@ def test_silence_is_finite_and_not_valid():
     values, valid = GammatoneCues().open(16_000, ALL).frames(np.zeros((2, 3, 640), np.float32))
     assert np.isfinite(values).all()
     assert not valid.any()
+
+
+def test_hair_cells_keep_the_root_of_the_positive_half():
+    assert hair_cells(np.array([-4, 0, 9], np.float32)).tolist() == [0, 0, 3]
+
+
+def test_in_a_stream_a_band_counts_only_where_the_source_is_above_the_noise():
+    rng = np.random.default_rng(0)
+    audio = rng.normal(0, 1e-3, (24_000, 2))
+    low_pass = signal.butter(8, 1500, fs=16_000, output="sos")
+    audio[16_000:] += signal.sosfilt(low_pass, rng.normal(0, 0.1, 8000))[:, None]
+    weights = observe(GammatoneCues(), audio, 16_000, np.array([10, 31])).weights
+    heard, drowned = weights[26:].sum(axis=(0, 1))
+    assert heard > 20 * drowned

@@ -94,3 +94,13 @@ def test_the_truth_file_reads_back_and_refuses_what_makes_no_sense(tmp_path):
     path.write_text("start_s,end_s,azimuth_deg\n3,1,0\n")
     with pytest.raises(BinauralError, match="line 2: end_s must come after"):
         read_truth(path)
+
+
+def test_a_pose_at_the_origin_gives_its_heading(tmp_path):
+    bag, truth = BagWriter(tmp_path / "unwritten"), PoseTruth()
+    pose = bag.pose(0.0)
+    pose.position.x, pose.orientation.z, pose.orientation.w = 0.0, math.sin(0.25), math.cos(0.25)
+    header = build_header(100, "head", bag.build)
+    message = bag.build("geometry_msgs/msg/PoseStamped", header=header, pose=pose)
+    truth.add(Event(Kind.TRUTH, 0, message))
+    assert truth.align(track()).azimuths == pytest.approx(0.5)

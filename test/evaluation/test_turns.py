@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -54,3 +55,14 @@ def test_a_long_tracks_picture_stays_small_and_keeps_a_single_word():
     assert len(track.posterior) <= 1024
     (column,) = np.flatnonzero(track.posterior[:, 1])
     assert column * track.column_seconds == pytest.approx(4, abs=track.column_seconds)
+
+
+def test_a_talker_stays_in_place_while_the_head_turns():
+    log = TurnLog()
+    for number in range(50):
+        log.add(replace(estimate(number, {1: 60 - number}), head_yaw=math.radians(number)))
+    assert [math.degrees(turn.azimuth) for turn in log.turns()] == [pytest.approx(60)]
+
+
+def test_a_turn_behind_the_head_is_placed_in_the_middle_of_its_estimates():
+    assert turns((4, {1: 172}), (3, {1: 178}), (4, {1: -174})) == [(1, 0, 0.44, 178)]

@@ -1,6 +1,7 @@
 import h5py
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 from binaural_localization.acoustics.responses import unit_vectors
 from binaural_localization.errors import BinauralError
@@ -166,3 +167,16 @@ def test_cipic_circles_and_other_elevations(data_dir):
     level, raised = (read_cipic(subject, elevation, rear=False) for elevation in (0, 22.5))
     assert np.degrees(raised.azimuths[[0, -1]]) == pytest.approx([-80, 80])
     assert not np.allclose(level.impulses, raised.impulses)
+
+
+def test_positions_may_be_in_radians(tmp_path):
+    with h5py.File(write(tmp_path / "a.sofa", RING * [np.pi / 180, 1, 1]), "a") as file:
+        file["SourcePosition"].attrs["Units"] = "radian, radian, metre"
+    assert rows_by_degree(tmp_path / "a.sofa") == {0: 0, 90: 1, 180: 2, -90: 3}
+
+
+def test_cipics_plane_tilts_upwards_both_ahead_and_behind(tmp_path):
+    elevations = np.broadcast_to((-45 + 5.625 * np.arange(50))[:, None], (25, 50, 4))
+    savemat(tmp_path / "a.mat", {"hrir_l": elevations, "hrir_r": elevations})
+    head = read_cipic(tmp_path / "a.mat", 22.5)
+    assert (head.nearest(0)[0, 0], head.nearest(np.pi)[0, 0]) == (22.5, 157.5)

@@ -40,6 +40,7 @@ def test_a_model_comes_back_whole(tmp_path_factory, origin, generic, bands):
         whole,
         origin=origin,
         generic=generic,
+        expansion=np.eye(72, 144, dtype=np.float32),
         bands=whole.bands[kept],
         mixtures=whole.mixtures.take(kept, 0),
     )
@@ -50,6 +51,7 @@ def test_a_model_comes_back_whole(tmp_path_factory, origin, generic, bands):
     assert back.training == model.training
     for name in ("weights", "means", "variances"):
         assert np.array_equal(getattr(back.mixtures, name), getattr(model.mixtures, name))
+    assert np.array_equal(back.expansion, model.expansion)
     assert np.array_equal(back.bands, model.bands)
     assert np.array_equal(back.measured_azimuths, model.measured_azimuths)
 

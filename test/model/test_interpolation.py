@@ -8,8 +8,9 @@ from binaural_localization.model.interpolation import (
     interpolate_mixtures,
     posterior_spline,
     spline_weights,
+    widened_to_neighbours,
 )
-from binaural_localization.model.mixtures import Mixtures
+from binaural_localization.model.mixtures import Mixtures, Scorer
 
 GRID = angles.grid(72)
 
@@ -60,3 +61,23 @@ def test_parameters_are_matched_unwrapped_and_splined():
     np.testing.assert_allclose(found.weights, truth.weights, atol=1e-6)
     np.testing.assert_allclose(angles.wrap(found.means - truth.means), 0, atol=0.02)
     np.testing.assert_allclose(found.variances, truth.variances, rtol=0.01)
+
+
+def test_mixtures_of_unequal_size_keep_their_densities_where_they_were_measured():
+    measured = angles.grid(4)
+    weights = np.array([[[0.7, 0.3, 0], [0.2, 0.3, 0.5]] * 2])
+    means = np.random.default_rng(0).normal(0, 3, (1, 4, 3, 1))
+    mixtures = Mixtures(weights, means, np.ones_like(means), (False,))
+    values = np.linspace(-5, 5, 11)[:, None, None]
+    before, after = (
+        Scorer(each, -50).log_likelihoods(values)
+        for each in (mixtures, interpolate_mixtures(mixtures, measured, measured))
+    )
+    np.testing.assert_allclose(after, before, atol=1e-6)
+
+
+def test_widened_mixtures_reach_half_way_to_their_neighbours():
+    means = np.array([6.0, 0, 12]).reshape(1, 3, 1, 1)
+    mixtures = Mixtures(np.ones((1, 3, 1)), means, np.ones_like(means), (False,))
+    widened = widened_to_neighbours(mixtures, np.radians([0, -30, 30]))
+    assert widened.variances == pytest.approx(1 + 3**2)

@@ -25,7 +25,10 @@ def test_scores_are_scipys_von_mises_times_normal_densities(components):
     )
 
 
-def test_an_outlier_scores_the_floor_everywhere():
-    ones = np.ones((1, 3, 2, 1))
-    mixtures = Mixtures(ones[..., 0] / 2, ones * np.arange(3)[:, None, None], ones, (False,))
+@pytest.mark.parametrize("components", [1, 2])
+def test_an_outlier_scores_the_floor_everywhere(components):
+    ones = np.ones((1, 3, components, 1))
+    mixtures = Mixtures(
+        ones[..., 0] / components, ones * np.arange(3)[:, None, None], ones, (False,)
+    )
     assert Scorer(mixtures, -9).log_likelihoods(np.array([[[500.0]]])) == pytest.approx(-9)

@@ -17,7 +17,7 @@ from binaural_localization.training.preparation import direct_sound, distinct, e
 from binaural_localization.training.trainer import TrainingOptions, train
 
 SPHERE = sphere_responses(0.08)
-ARC = only(SPHERE, [-60, -35, -15, 0, 25, 45])
+ARC = only(SPHERE, [-60, -30, 0, 30, 60])
 
 
 @cache
@@ -35,13 +35,13 @@ def error(model, degrees, rate=16_000):
 @pytest.mark.parametrize(
     ("cues", "interpolate", "bands", "limit"),
     [
-        ("spectral", "responses", "auto", 2),
-        ("spectral", "parameters", 20, 3),
-        ("spectral", "posterior", "all", 11),
-        ("itld", "parameters", "auto", 5),
-        ("itd", "parameters", 10, 5),
+        ("spectral", "responses", "auto", 1),
+        ("spectral", "parameters", 20, 1),
+        ("spectral", "posterior", "all", 3),
+        ("itld", "parameters", "auto", 3),
+        ("itd", "parameters", 10, 3),
         ("ild", "parameters", "all", 8),
-        ("cepstrum", "responses", "auto", 12),
+        ("cepstrum", "responses", "auto", 4),
     ],
 )
 def test_a_saved_model_finds_untrained_directions(tmp_path, cues, interpolate, bands, limit):
@@ -49,8 +49,9 @@ def test_a_saved_model_finds_untrained_directions(tmp_path, cues, interpolate, b
     model = read_model(tmp_path / "model.npz")
     assert (model.cues.name, len(model.azimuths)) == (cues, 72)
     assert isinstance(bands, str) or len(model.bands) == bands
-    assert error(model, 10) <= limit
-    assert error(model, -25, 44_100) <= limit
+    # Half way between measured directions, the nearest of them is 15° wrong.
+    assert error(model, 15) <= limit
+    assert error(model, -45, 44_100) <= limit
 
 
 @pytest.mark.parametrize("rate", [8000, 96_000])
@@ -132,5 +133,5 @@ def test_repeated_rear_responses_are_fitted_once():
 
 def test_directions_are_chosen_by_step_or_by_name():
     assert sorted(np.degrees(every(SPHERE, 90).azimuths)) == pytest.approx([-90, 0, 90, 180])
-    with pytest.raises(BinauralError, match="nearest direction is 25"):
-        only(ARC, [30])
+    with pytest.raises(BinauralError, match="nearest direction is 30"):
+        only(ARC, [25])
