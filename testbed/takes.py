@@ -12,7 +12,7 @@ from binaural_localization.acoustics import rooms
 from binaural_localization.acoustics.sphere import sphere_responses
 from binaural_localization.acoustics.synthetic import speech_like
 from binaural_localization.behaviour.motion import NeckLimits, Waypoint
-from binaural_localization.calibration.listening import Moment
+from binaural_localization.calibration.listening import YawChunk
 from binaural_localization.calibration.takes import Take
 from binaural_localization.simulation.robot import SimulatedRobot
 from binaural_localization.simulation.scene import Course, Room, Scene, Servo, Sound
@@ -77,7 +77,7 @@ def play(sweep, simulated, *, change=lambda audio: audio, neck_sign=1, seconds=1
     while simulated.time < seconds and rest:
         block = simulated.advance()
         blocks.append(replace(block, audio=change(block.audio), yaws=neck_sign * block.yaws))
-        sweep.hear(Moment(blocks[-1].audio, RATE, blocks[-1].yaw))
+        sweep.hear(YawChunk(blocks[-1].audio, RATE, blocks[-1].yaw))
         if sweep.goal != sent:
             sent = sweep.goal
             simulated.command(
@@ -88,7 +88,7 @@ def play(sweep, simulated, *, change=lambda audio: audio, neck_sign=1, seconds=1
 
 
 class Kept:
-    """A `Keeper` that keeps in memory."""
+    """A `TakeStore` that keeps in memory."""
 
     def __init__(self):
         self.takes, self.background = [], None

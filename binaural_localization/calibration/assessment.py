@@ -15,7 +15,7 @@ from binaural_localization import angles
 from binaural_localization.calibration.delay_curve import DelayCurve, fit_curve
 from binaural_localization.calibration.direct_path import direct_covariance, direct_path
 from binaural_localization.calibration.head import head_responses
-from binaural_localization.calibration.sound import Array, Sound, polarity_of
+from binaural_localization.calibration.sound import Array, CrossSpectra, polarity_of
 from binaural_localization.calibration.takes import CLIPPED_SHARE, Flaw, HeardTake, sources
 from binaural_localization.calibration.validation import LeftOut, leave_out
 from binaural_localization.calibration.verdict import TakeReport, Verdict, degrees
@@ -60,7 +60,7 @@ class _Assessment:
     def __init__(self, takes: Sequence[HeardTake], floor: Array | None, progress: Progress) -> None:
         self._progress = progress
         found = sources(takes, floor)
-        self._polarity = polarity_of([one for one in found if isinstance(one, Sound)])
+        self._polarity = polarity_of([one for one in found if isinstance(one, CrossSpectra)])
         self._notes: list[str] = []
         self._usable: list[_Usable] = []
         self.reports: list[TakeReport] = []
@@ -68,7 +68,7 @@ class _Assessment:
             if isinstance(sound, Flaw):
                 self.reports.append(TakeReport(take.name, take.azimuth, flaw=sound))
                 continue
-            flaw = Flaw.CLIPPED if take.hearing.clipped > CLIPPED_SHARE else None
+            flaw = Flaw.CLIPPED if take.analysis.clipped > CLIPPED_SHARE else None
             self.reports.append(TakeReport(take.name, take.azimuth, sound.seconds, flaw, True))
             covariance = direct_covariance(sound, self._polarity)
             delay = direct_path([covariance], self._polarity).delay

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from binaural_localization.calibration.sound import FREQUENCIES, Array, Sound
+from binaural_localization.calibration.sound import FREQUENCIES, Array, CrossSpectra
 from binaural_localization.cues.spectra import REAL
 
 SMOOTHING_HZ = 80 + 0.06 * FREQUENCIES
@@ -39,7 +39,7 @@ class DirectPath:
         return self.remainder * _turn(self.delay)
 
 
-def direct_covariance(sound: Sound, polarity: int) -> Array:
+def direct_covariance(sound: CrossSpectra, polarity: int) -> Array:
     """(4, FREQUENCIES): the sum of the blocks, each counted as far as it agrees with the rest.
 
     That leaves out the ends of words, where the room dominates, and sounds from elsewhere.
@@ -55,7 +55,7 @@ def direct_covariance(sound: Sound, polarity: int) -> Array:
 
 def direct_path(covariances: Sequence[Array], polarity: int) -> DirectPath:
     """One direction's path, from the `direct_covariance` of each of its takes."""
-    total = Sound(np.stack(covariances, axis=1))
+    total = CrossSpectra(np.stack(covariances, axis=1))
     delay = total.delay(polarity)
     left, right = np.maximum(total.blocks[:REAL].sum(axis=1) @ _KERNEL, 0)
     cross = (total.cross / _turn(delay)) @ _KERNEL

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from binaural_localization.calibration.listening import (
-    Keeper,
-    Script,
-    Tape,
+    ChunkBuffer,
+    Procedure,
+    TakeStore,
     record,
     record_source,
 )
@@ -37,18 +37,18 @@ class Guide:
     seconds: float
     """The least length of a take."""
 
-    def background(self) -> Script[Tape]:
+    def background(self) -> Procedure[ChunkBuffer]:
         self.say("Keep quiet for a moment, with any loudspeaker off.")
         return (yield from record(BACKGROUND_SECONDS))
 
-    def take(self, azimuth: float, floor: Array, step: str) -> Script[Take]:
+    def take(self, azimuth: float, floor: Array, step: str) -> Procedure[Take]:
         self.say(f"{step}: go {place(azimuth)}. Recording starts in {self.pause:g} s.")
         yield from record(self.pause)
         self.say("Speak towards the robot, or play a noise, until the next instruction.")
-        tape = yield from record_source(self.seconds, floor)
-        return Take(degrees(azimuth), azimuth, tape.audio, tape.sample_rate)
+        buffer = yield from record_source(self.seconds, floor)
+        return Take(degrees(azimuth), azimuth, buffer.audio, buffer.sample_rate)
 
-    def circuit(self, azimuths: Sequence[float], keeper: Keeper) -> Script[None]:
+    def circuit(self, azimuths: Sequence[float], store: TakeStore) -> Procedure[None]:
         """A take at each of `azimuths`, kept at once. A flawed one is asked for again."""
         room = yield from self.background()
         floor = room.hear().floor
@@ -62,8 +62,8 @@ class Guide:
                     raise BinauralError(problem)
                 self.say(problem)
             if number == 1:
-                keeper.keep_background(room.audio, room.sample_rate)
-            keeper.keep(take)
+                store.keep_background(room.audio, room.sample_rate)
+            store.keep(take)
 
 
 def flaw_of(take: Take, floor: Array) -> Flaw | None:
@@ -72,7 +72,7 @@ def flaw_of(take: Take, floor: Array) -> Flaw | None:
     (source,) = sources(heard, floor)
     if isinstance(source, Flaw):
         return source
-    return Flaw.CLIPPED if heard[0].hearing.clipped > CLIPPED_SHARE else None
+    return Flaw.CLIPPED if heard[0].analysis.clipped > CLIPPED_SHARE else None
 
 
 def place(azimuth: float) -> str:

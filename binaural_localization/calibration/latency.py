@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from binaural_localization.audio.timebase import block_length
-from binaural_localization.calibration.listening import Tape
+from binaural_localization.calibration.listening import ChunkBuffer
 from binaural_localization.cues.spectra import (
     FRAME_AGE,
     IMAGINARY,
@@ -26,7 +26,7 @@ PRECISION = 0.02
 
 
 def measure_latency(
-    turns: Sequence[Tape], delays: Mapping[float, float], polarity: int
+    turns: Sequence[ChunkBuffer], delays: Mapping[float, float], polarity: int
 ) -> float | None:
     """The lag at which the interaural delay best follows the yaw, or None if none stands out.
 
@@ -53,7 +53,7 @@ def latency_note(measured: float | None, allowed_for: float) -> str:
     return f"{finding}. Give the localizer audio_latency_s: {total:.2f}"
 
 
-def _steered_power(turn: Tape, delays: Mapping[float, float]) -> list[float]:
+def _steered_power(turn: ChunkBuffer, delays: Mapping[float, float]) -> list[float]:
     rate, length = turn.sample_rate, block_length(turn.sample_rate)
     count = len(audio := turn.audio) // length
     samples = np.ascontiguousarray(audio[: count * length].T, np.float32).reshape(2, count, length)
@@ -62,8 +62,8 @@ def _steered_power(turn: Tape, delays: Mapping[float, float]) -> list[float]:
         blocks[LEFT] * blocks[RIGHT] + 1e-40
     )
     times = np.arange(1, count + 1) * length / rate - FRAME_AGE
-    ends = np.cumsum([moment.seconds for moment in turn.moments])
-    course = np.array([moment.yaw for moment in turn.moments], float)
+    ends = np.cumsum([chunk.seconds for chunk in turn.chunks])
+    course = np.array([chunk.yaw for chunk in turn.chunks], float)
     known, rests = np.isfinite(course), sorted(delays)
     powers = []
     for latency in LATENCIES:

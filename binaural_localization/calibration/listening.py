@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar, cast
 
 import numpy as np
 
-from binaural_localization.calibration.sound import Array, Audio, Hearing, hear
+from binaural_localization.calibration.sound import Analysis, Array, Audio, hear
 from binaural_localization.calibration.takes import Take, source_in
 from binaural_localization.errors import BinauralError
 
@@ -18,7 +18,7 @@ PATIENCE_SECONDS = 15.0
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class YawChunk:
     """A chunk of (frames, 2) float audio, and the head's yaw at its end if that is known."""
 
     audio: Audio
@@ -31,10 +31,10 @@ class Moment:
 
 
 Result = TypeVar("Result")
-Script = Generator[None, Moment, Result]
+Procedure = Generator[None, YawChunk, Result]
 
 
-class Keeper(Protocol):
+class TakeStore(Protocol):
     """Where a live procedure puts each recording as soon as it has it."""
 
     def keep(self, take: Take) -> None: ...
@@ -42,71 +42,71 @@ class Keeper(Protocol):
     def keep_background(self, audio: Audio, sample_rate: int) -> None: ...
 
 
-class Tape:
-    """Moments of one sample rate, joined. A change of rate starts it again."""
+class ChunkBuffer:
+    """Chunks of one sample rate, joined. A change of rate starts it again."""
 
     def __init__(self) -> None:
-        self.moments: list[Moment] = []
+        self.chunks: list[YawChunk] = []
         self.seconds = 0.0
 
-    def add(self, moment: Moment) -> None:
-        if self.moments and moment.sample_rate != self.sample_rate:
+    def add(self, chunk: YawChunk) -> None:
+        if self.chunks and chunk.sample_rate != self.sample_rate:
             self.keep_last(0)
-        self.moments.append(moment)
-        self.seconds += moment.seconds
+        self.chunks.append(chunk)
+        self.seconds += chunk.seconds
 
     def keep_last(self, seconds: float) -> None:
-        while self.moments and self.seconds - self.moments[0].seconds >= seconds - 1e-6:
-            self.seconds -= self.moments.pop(0).seconds
+        while self.chunks and self.seconds - self.chunks[0].seconds >= seconds - 1e-6:
+            self.seconds -= self.chunks.pop(0).seconds
 
     @property
     def sample_rate(self) -> int:
-        return self.moments[0].sample_rate
+        return self.chunks[0].sample_rate
 
     @property
     def audio(self) -> Audio:
-        return np.concatenate([moment.audio for moment in self.moments])
+        return np.concatenate([chunk.audio for chunk in self.chunks])
 
-    def hear(self) -> Hearing:
+    def hear(self) -> Analysis:
         return hear(self.audio, self.sample_rate)
 
 
-def run(script: Script[Result], moments: Iterable[Moment]) -> Result:
-    """Send `script` the moments until it returns."""
+def run(procedure: Procedure[Result], chunks: Iterable[YawChunk]) -> Result:
+    """Send `procedure` the chunks until it returns."""
     try:
-        next(script)
-        for moment in moments:
-            script.send(moment)
+        next(procedure)
+        for chunk in chunks:
+            procedure.send(chunk)
     except StopIteration as stop:
         return cast(Result, stop.value)
     raise BinauralError("The audio ended before the recording was complete.")
 
 
-def record(seconds: float, tape: Tape | None = None) -> Script[Tape]:
+def record(seconds: float, buffer: ChunkBuffer | None = None) -> Procedure[ChunkBuffer]:
     """So many more seconds."""
-    tape = tape or Tape()
+    buffer = buffer or ChunkBuffer()
     while seconds > 1e-6:
-        moment = yield
-        tape.add(moment)
-        seconds -= moment.seconds
-    return tape
+        chunk = yield
+        buffer.add(chunk)
+        seconds -= chunk.seconds
+    return buffer
 
 
-def next_window(tape: Tape) -> Script[Hearing]:
-    """Slide `tape` on by a step, and hear it."""
-    yield from record(max(STEP_SECONDS, WINDOW_SECONDS - tape.seconds), tape)
-    tape.keep_last(WINDOW_SECONDS)
-    return tape.hear()
+def next_window(buffer: ChunkBuffer) -> Procedure[Analysis]:
+    """Slide `buffer` on by a step, and hear it."""
+    yield from record(max(STEP_SECONDS, WINDOW_SECONDS - buffer.seconds), buffer)
+    buffer.keep_last(WINDOW_SECONDS)
+    return buffer.hear()
 
 
-def record_source(seconds: float, floor: Array | None) -> Script[Tape]:
+def record_source(seconds: float, floor: Array | None) -> Procedure[ChunkBuffer]:
     """At least `seconds`, and on through pauses until half as much is the source's, or patience
     ends. With a background's `floor`, a steady sound above it is a source too."""
-    tape = yield from record(seconds)
+    buffer = yield from record(seconds)
     for _ in range(round(PATIENCE_SECONDS / STEP_SECONDS)):
-        hearing = tape.hear()
-        source = source_in(hearing, floor)
-        if (source and source.seconds >= 0.4 * seconds) or hearing.clipped > 0.3:
+        analysis = buffer.hear()
+        source = source_in(analysis, floor)
+        if (source and source.seconds >= 0.4 * seconds) or analysis.clipped > 0.3:
             break
-        yield from record(STEP_SECONDS, tape)
-    return tape
+        yield from record(STEP_SECONDS, buffer)
+    return buffer

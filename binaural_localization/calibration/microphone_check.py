@@ -11,9 +11,9 @@ import numpy as np
 from binaural_localization.acoustics.sphere import SPEED_OF_SOUND
 from binaural_localization.calibration.assessment import LEAST_DELAY
 from binaural_localization.calibration.guide import Guide
-from binaural_localization.calibration.listening import Script, Tape
-from binaural_localization.calibration.opening import SWAPPED_EARS
-from binaural_localization.calibration.sound import Sound, polarity_of
+from binaural_localization.calibration.listening import ChunkBuffer, Procedure
+from binaural_localization.calibration.side_check import SWAPPED_EARS
+from binaural_localization.calibration.sound import CrossSpectra, polarity_of
 from binaural_localization.calibration.takes import (
     CLIPPED_SHARE,
     Flaw,
@@ -41,7 +41,7 @@ class Finding:
     text: str
 
 
-def check(guide: Guide, model: Model | None) -> Script[list[Finding]]:
+def check(guide: Guide, model: Model | None) -> Procedure[list[Finding]]:
     """Ends early at a fault that leaves nothing else to test."""
     room = yield from guide.background()
     floor = room.hear().floor
@@ -55,7 +55,7 @@ def check(guide: Guide, model: Model | None) -> Script[list[Finding]]:
             return [Finding(False, "clipping" if source is Flaw.CLIPPED else source.value, advice)]
         takes.append(take)
         sounds.append(source)
-        clipped = max(clipped, heard.hearing.clipped)
+        clipped = max(clipped, heard.analysis.clipped)
 
     polarity = polarity_of(sounds)
     sides = _sides(sounds, polarity)
@@ -89,7 +89,7 @@ def _polarity(polarity: int, allowed_for: bool) -> Finding:
     )
 
 
-def _sides(sounds: Sequence[Sound], polarity: int) -> Finding:
+def _sides(sounds: Sequence[CrossSpectra], polarity: int) -> Finding:
     _, left, ahead, right = (sound.delay(polarity) for sound in sounds)
     reach = (left - right) / 2
     if abs(reach) < LEAST_DELAY or not min(left, right) < ahead < max(left, right):
@@ -110,7 +110,7 @@ def _sides(sounds: Sequence[Sound], polarity: int) -> Finding:
     )
 
 
-def _fit(model: Model, room: Tape, takes: Sequence[Take]) -> Finding:
+def _fit(model: Model, room: ChunkBuffer, takes: Sequence[Take]) -> Finding:
     side, left, ahead, right = heard = [_lateral_angle(model, room, take) for take in takes]
     if not np.isfinite(heard).all():
         return Finding(False, "model", "The localizer heard no source. Test it with speech.")
@@ -125,7 +125,7 @@ def _fit(model: Model, room: Tape, takes: Sequence[Take]) -> Finding:
     )
 
 
-def _lateral_angle(model: Model, room: Tape, take: Take) -> float:
+def _lateral_angle(model: Model, room: ChunkBuffer, take: Take) -> float:
     """The usual azimuth, with the rear folded forwards: telling those apart may take a turn."""
     localizer = Localizer(model, take.sample_rate)
     localizer.process(room.audio)

@@ -30,7 +30,7 @@ _TINY = 1e-30
 
 
 @dataclass(frozen=True, eq=False)
-class Sound:
+class CrossSpectra:
     """Blocks of audio in which one source is looked for."""
 
     blocks: NDArray[np.floating[Any]]
@@ -71,10 +71,10 @@ class Sound:
 
 
 @dataclass(frozen=True, eq=False)
-class Hearing:
+class Analysis:
     """Both readings of some audio. Blocks that clip or are corrupt are in neither."""
 
-    foreground: Sound
+    foreground: CrossSpectra
     """Speech, bursts of noise: whatever stands above the steady background."""
     mean: Array
     """(4, FREQUENCIES): the covariance of the quieter blocks, so a cough is not in it."""
@@ -95,16 +95,16 @@ class Hearing:
         ratio = (self.mean[LEFT] + self.mean[RIGHT] + _TINY) / (floor + _TINY)
         return float(10 * np.log10(np.quantile(ratio, 0.75)))
 
-    def steady(self, floor: Array | None = None) -> Sound:
+    def steady(self, floor: Array | None = None) -> CrossSpectra:
         """A source that never pauses, in the bins where it stands above a background's `floor`."""
         power = self.mean[LEFT] + self.mean[RIGHT] + _TINY
         weight = 1.0 if floor is None else np.maximum(0, 1 - 3 * floor / power) ** 2
         count = round(self.seconds * (1 - self.clipped) / BLOCK_SECONDS)
         block = (self.mean * weight / power)[:, None]
-        return Sound(np.broadcast_to(block, (4, count, len(FREQUENCIES))))
+        return CrossSpectra(np.broadcast_to(block, (4, count, len(FREQUENCIES))))
 
 
-def hear(audio: Audio, sample_rate: int) -> Hearing:
+def hear(audio: Audio, sample_rate: int) -> Analysis:
     """Listen to (frames, 2) float audio from a still head."""
     length = block_length(sample_rate)
     count = max(len(audio) // length, 1)
@@ -123,8 +123,8 @@ def hear(audio: Audio, sample_rate: int) -> Hearing:
         foreground.append(heard.covariance[:, intact & (heard.presence > PRESENT)] @ regrid)
         whole.append(heard.total[:, intact] @ regrid)
     mean, floor = _steady_parts(np.concatenate(whole, axis=1))
-    return Hearing(
-        Sound(np.concatenate(foreground, axis=1)),
+    return Analysis(
+        CrossSpectra(np.concatenate(foreground, axis=1)),
         mean,
         floor,
         sound.sum() * BLOCK_SECONDS,
@@ -132,7 +132,7 @@ def hear(audio: Audio, sample_rate: int) -> Hearing:
     )
 
 
-def polarity_of(sounds: list[Sound]) -> int:
+def polarity_of(sounds: list[CrossSpectra]) -> int:
     """-1 if one ear is wired with inverted polarity, otherwise 1."""
     votes = sum(sound.correlation.max() + sound.correlation.min() for sound in sounds)
     return -1 if votes < 0 else 1

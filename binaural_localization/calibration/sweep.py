@@ -12,14 +12,14 @@ from binaural_localization.behaviour.joint import STILL
 from binaural_localization.calibration.latency import measure_latency
 from binaural_localization.calibration.listening import (
     STEP_SECONDS,
-    Keeper,
-    Moment,
-    Script,
-    Tape,
+    ChunkBuffer,
+    Procedure,
+    TakeStore,
+    YawChunk,
     next_window,
     record_source,
 )
-from binaural_localization.calibration.opening import SWAPPED_EARS, Opening
+from binaural_localization.calibration.side_check import SWAPPED_EARS, SideCheck
 from binaural_localization.calibration.sound import polarity_of
 from binaural_localization.calibration.takes import Take, channel_fault, source_in
 from binaural_localization.calibration.verdict import degrees
@@ -73,7 +73,7 @@ class Sweep:
         self,
         settings: SweepSettings,
         limits: tuple[float, float],
-        keeper: Keeper,
+        store: TakeStore,
         mounting_yaw: float = 0.0,
     ) -> None:
         if abs(mounting_yaw) > MOST_MOUNTING:
@@ -93,22 +93,22 @@ class Sweep:
         self.prompt = "Waiting for audio and the neck's position."
         self.failure = ""
         self.finished = False
-        self.opening = Opening()
+        self.side_check = SideCheck()
         self.notes: list[str] = []
         self.latency: float | None = None
         """Seconds by which the audio proved later than the yaws that came with it."""
-        self._turns: list[Tape] = []
+        self._turns: list[ChunkBuffer] = []
         self._polarity = 1
-        self._settings, self._keeper, self._mounting_yaw = settings, keeper, mounting_yaw
+        self._settings, self._store, self._mounting_yaw = settings, store, mounting_yaw
         self._front_delays: dict[float, float] = {}
-        self._script = self._run()
-        next(self._script)
+        self._procedure = self._run()
+        next(self._procedure)
 
-    def hear(self, moment: Moment) -> None:
+    def hear(self, chunk: YawChunk) -> None:
         if self.finished:
             return
         try:
-            self._script.send(moment)
+            self._procedure.send(chunk)
         except StopIteration:
             self.finished = True
         except (BinauralError, OSError) as error:
@@ -119,7 +119,7 @@ class Sweep:
         if self.goal is not None:
             self.goal, self.prompt = 0.0, "The sweep cannot go on. Returning to the centre."
 
-    def _run(self) -> Script[None]:
+    def _run(self) -> Procedure[None]:
         while (yaw := (yield).yaw) is None:
             pass
         if abs(yaw) > NEAR / 2:
@@ -133,49 +133,49 @@ class Sweep:
             yield from self._sweep(self._stops[::-1], math.pi)
         self.goal, self.prompt = 0.0, "The sweep is done. The sound can stop."
 
-    def _open(self) -> Script[None]:
-        tape, opening = Tape(), self.opening
+    def _open(self) -> Procedure[None]:
+        buffer, side_check = ChunkBuffer(), self.side_check
         self.prompt = _FROM_THE_LEFT
-        while opening.ahead() is None:
-            window = yield from next_window(tape)
-            opening.hear(window)
-            if opening.floor is window.floor:
-                quietest = (tape.audio, tape.sample_rate)
-            self.prompt = _FROM_AHEAD if opening.side else _FROM_THE_LEFT
-            if fault := channel_fault(tape.audio, tape.sample_rate):
+        while side_check.ahead() is None:
+            window = yield from next_window(buffer)
+            side_check.hear(window)
+            if side_check.floor is window.floor:
+                quietest = (buffer.audio, buffer.sample_rate)
+            self.prompt = _FROM_AHEAD if side_check.side else _FROM_THE_LEFT
+            if fault := channel_fault(buffer.audio, buffer.sample_rate):
                 self.prompt += f" {fault.advice}"
-        if opening.side < 0:
+        if side_check.side < 0:
             raise BinauralError(SWAPPED_EARS)
-        self._keeper.keep_background(*quietest)
+        self._store.keep_background(*quietest)
 
-    def _sweep(self, yaws: list[float], bearing: float) -> Script[None]:
+    def _sweep(self, yaws: list[float], bearing: float) -> Procedure[None]:
         # Where the source has pauses, a steady sound is a fan or a servo that holds the head.
-        floor = self.opening.floor if self.opening.steady else None
+        floor = self.side_check.floor if self.side_check.steady else None
         arc = "Behind" if bearing else "Ahead"
         for number, goal in enumerate(yaws, 1):
             self.prompt = f"{arc}, stop {number} of {len(yaws)}. Keep the sound going."
             for _ in range(3):
                 yield from self._turn(goal)
-                tape = yield from record_source(self._settings.take_s, floor)
-                if (yaw := _still_yaw(tape)) is not None:
+                buffer = yield from record_source(self._settings.take_s, floor)
+                if (yaw := _still_yaw(buffer)) is not None:
                     break
             else:
                 raise BinauralError(
                     f"The neck does not stay still at {degrees(goal)}. Stop whatever else "
                     "commands it, such as head_turner or the robot's idle movements."
                 )
-            if (source := source_in(tape.hear(), floor)) is None:
+            if (source := source_in(buffer.hear(), floor)) is None:
                 raise BinauralError(
-                    f"No clear sound was heard for {tape.seconds:.0f} s. Keep the source going "
+                    f"No clear sound was heard for {buffer.seconds:.0f} s. Keep the source going "
                     "until the head is back at its centre, louder than the room but not clipping."
                 )
             if not bearing:
                 self._polarity = polarity_of([source])
                 self._front_delays[goal] = source.delay(self._polarity)
             azimuth = angles.wrap(bearing - yaw - self._mounting_yaw)
-            self._keeper.keep(Take(degrees(azimuth), azimuth, tape.audio, tape.sample_rate))
+            self._store.keep(Take(degrees(azimuth), azimuth, buffer.audio, buffer.sample_rate))
 
-    def _wait_for_rear(self) -> Script[bool]:
+    def _wait_for_rear(self) -> Procedure[bool]:
         """Ahead and behind sound alike to a centred head. To a turned one they change sides."""
         self.prompt = _FROM_BEHIND
         turned = min(self._stops[::-1], key=lambda yaw: abs(abs(yaw) - math.pi / 4))
@@ -183,37 +183,37 @@ class Sweep:
         front = self._front_delays[turned] - centre
 
         def changed_sides() -> bool:
-            delay = self.opening.standing()
+            delay = self.side_check.standing()
             return delay is not None and (delay - centre) * front < -0.4 * front**2
 
         steps = round(REAR_SECONDS / STEP_SECONDS)
         for goal, arrived in (
             (turned, changed_sides),
-            (0.0, lambda: self.opening.ahead() is not None),
+            (0.0, lambda: self.side_check.ahead() is not None),
         ):
             yield from self._turn(goal)
-            self.opening.forget_place()
-            tape = Tape()
+            self.side_check.forget_place()
+            buffer = ChunkBuffer()
             while not arrived():
-                self.opening.hear((yield from next_window(tape)))
+                self.side_check.hear((yield from next_window(buffer)))
                 if (steps := steps - 1) < 0:
                     self.notes.append("No source was heard behind, so only the front is measured.")
                     return False
         return True
 
-    def _turn(self, goal: float) -> Script[None]:
+    def _turn(self, goal: float) -> Procedure[None]:
         """Until the neck has rested near `goal` for the settling time."""
         self.goal = goal
-        self._turns.append(tape := Tape())
+        self._turns.append(buffer := ChunkBuffer())
         rest, rested, elapsed = math.inf, 0.0, 0.0
         while abs(rest - goal) > NEAR or rested < self._settings.settle_s:
-            moment = yield
-            tape.add(moment)
-            elapsed += moment.seconds
-            if moment.yaw is not None and abs(moment.yaw - rest) < STILL:
-                rested += moment.seconds
+            chunk = yield
+            buffer.add(chunk)
+            elapsed += chunk.seconds
+            if chunk.yaw is not None and abs(chunk.yaw - rest) < STILL:
+                rested += chunk.seconds
             else:
-                rest, rested = math.inf if moment.yaw is None else moment.yaw, 0.0
+                rest, rested = math.inf if chunk.yaw is None else chunk.yaw, 0.0
             if rested > STUCK_SECONDS or elapsed > LONGEST_TURN_SECONDS:
                 raise BinauralError(
                     f"The neck does not come to rest at {degrees(goal)} from its centre. Check "
@@ -221,10 +221,10 @@ class Sweep:
                 )
 
 
-def _still_yaw(tape: Tape) -> float | None:
-    """The yaw throughout the tape, if there is just one."""
-    yaws = [moment.yaw for moment in tape.moments if moment.yaw is not None]
-    if len(yaws) < len(tape.moments) or np.ptp(yaws) > 2 * STILL:
+def _still_yaw(buffer: ChunkBuffer) -> float | None:
+    """The yaw throughout the buffer, if there is just one."""
+    yaws = [chunk.yaw for chunk in buffer.chunks if chunk.yaw is not None]
+    if len(yaws) < len(buffer.chunks) or np.ptp(yaws) > 2 * STILL:
         return None
     return float(np.mean(yaws))
 

@@ -11,7 +11,7 @@ from functools import cache
 
 import numpy as np
 
-from binaural_localization.calibration.sound import Array, Audio, Hearing, Sound, hear
+from binaural_localization.calibration.sound import Analysis, Array, Audio, CrossSpectra, hear
 from binaural_localization.catalog import load_model
 from binaural_localization.errors import BinauralError
 from binaural_localization.localization.estimate import Status
@@ -81,7 +81,7 @@ class HeardTake:
 
     name: str
     azimuth: float
-    hearing: Hearing
+    analysis: Analysis
     fault: Status | None
 
 
@@ -114,51 +114,51 @@ def check_length(seconds: float) -> None:
         )
 
 
-def source_in(hearing: Hearing, floor: Array | None) -> Sound | None:
+def source_in(analysis: Analysis, floor: Array | None) -> CrossSpectra | None:
     """The clear foreground or, failing that, a steady sound well above a background's `floor`."""
-    sound = hearing.foreground
+    sound = analysis.foreground
     if sound.seconds < LEAST_SECONDS and floor is not None:
-        sound = hearing.steady(floor) if hearing.rise_db(floor) > LEAST_RISE_DB else sound
+        sound = analysis.steady(floor) if analysis.rise_db(floor) > LEAST_RISE_DB else sound
     return sound if _is_clear(sound) else None
 
 
-def sources(takes: Sequence[HeardTake], floor: Array | None = None) -> list[Sound | Flaw]:
+def sources(takes: Sequence[HeardTake], floor: Array | None = None) -> list[CrossSpectra | Flaw]:
     """Each take's source. `floor` is the background's, where the room was recorded alone.
 
     A loudspeaker's steady noise is like a fan in any one take. The other takes tell them apart:
     a source stands above the background that is heard in their pauses.
     """
-    hearings = [take.hearing for take in takes]
-    talking = [one.foreground.seconds >= LEAST_SECONDS for one in hearings]
+    analyses = [take.analysis for take in takes]
+    talking = [one.foreground.seconds >= LEAST_SECONDS for one in analyses]
     if 2 * sum(talking) < len(takes):
         # Among takes of steady noise, a little foreground is a cough.
         talking = [
             talks and one.foreground.seconds >= TALKING_SHARE * one.seconds
-            for talks, one in zip(talking, hearings, strict=True)
+            for talks, one in zip(talking, analyses, strict=True)
         ]
     if floor is None and any(talking):
-        floors = np.array([one.floor for one in hearings])[talking]
+        floors = np.array([one.floor for one in analyses])[talking]
         # Not the median: a take at a low rate has no power above its band.
         floor = np.quantile(floors, 0.75, axis=0)
-    usual_db = float(np.median([one.level_db for one in hearings]))
+    usual_db = float(np.median([one.level_db for one in analyses]))
     all_mono = 2 * sum(take.fault is Status.MONO for take in takes) > len(takes)
 
-    def source(take: HeardTake, talks: bool) -> Sound | Flaw:
-        hearing = take.hearing
+    def source(take: HeardTake, talks: bool) -> CrossSpectra | Flaw:
+        analysis = take.analysis
         # A rendering through a symmetrical head has equal ears straight ahead, and only there.
         equal_by_right = take.fault is Status.MONO and abs(math.sin(take.azimuth)) < 0.1
         if take.fault in _FLAW_OF_STATUS and (all_mono or not equal_by_right):
             return _FLAW_OF_STATUS[take.fault]
         if floor is None:
-            steady = hearing.level_db > usual_db - FAINT_DB
+            steady = analysis.level_db > usual_db - FAINT_DB
         else:
-            steady = hearing.rise_db(floor) > LEAST_RISE_DB
-        sound = hearing.steady(floor) if steady and not talks else hearing.foreground
+            steady = analysis.rise_db(floor) > LEAST_RISE_DB
+        sound = analysis.steady(floor) if steady and not talks else analysis.foreground
         if _is_clear(sound):
             return sound
-        if hearing.clipped > CLIPPED_SHARE:
+        if analysis.clipped > CLIPPED_SHARE:
             return Flaw.CLIPPED
-        if 0 < hearing.seconds < 2 * LEAST_SECONDS:
+        if 0 < analysis.seconds < 2 * LEAST_SECONDS:
             return Flaw.SHORT
         heard = talks or (steady and floor is not None)
         return Flaw.NOISY if heard else Flaw.SILENT
@@ -166,5 +166,5 @@ def sources(takes: Sequence[HeardTake], floor: Array | None = None) -> list[Soun
     return [source(take, talks) for take, talks in zip(takes, talking, strict=True)]
 
 
-def _is_clear(sound: Sound) -> bool:
+def _is_clear(sound: CrossSpectra) -> bool:
     return sound.seconds >= LEAST_SECONDS and sound.clarity >= LEAST_CLARITY

@@ -12,13 +12,13 @@ from binaural_localization import angles
 from binaural_localization.audio.recording import ReadOptions
 from binaural_localization.bags.files import is_bag
 from binaural_localization.calibration.assessment import assess
-from binaural_localization.calibration.listening import Moment
-from binaural_localization.calibration.moments import recorded_moments
+from binaural_localization.calibration.listening import YawChunk
 from binaural_localization.calibration.output import check_output, fit, write
 from binaural_localization.calibration.recorded_sweep import read_sweep
 from binaural_localization.calibration.take_folder import TakeFolder, TakeWriter
 from binaural_localization.calibration.takes import Take, check_length, hear_takes
 from binaural_localization.calibration.verdict import Verdict, degrees
+from binaural_localization.calibration.yaw_chunks import recorded_chunks
 from binaural_localization.cli.console import note, print_table, printable
 from binaural_localization.cli.guide import device_option, guided, pause_option
 from binaural_localization.cli.options import EXISTING_PATH, Number
@@ -148,17 +148,17 @@ def _assess_folder(folder: TakeFolder, ears: slice, sign: int) -> Verdict:
 def _assess_bag(
     path: Path, reading: ReadOptions, ears: slice, stream: StreamSettings, centre: float
 ) -> Verdict:
-    def moments() -> Iterator[Moment]:
+    def chunks() -> Iterator[YawChunk]:
         seconds = 0.0
-        for moment in recorded_moments(bag, stream, centre):
+        for chunk in recorded_chunks(bag, stream, centre):
             # The bag's index counts its messages, so its start tells its length. Stamps may jump.
-            if (seconds := seconds + moment.seconds) > _SAMPLED_SECONDS:
+            if (seconds := seconds + chunk.seconds) > _SAMPLED_SECONDS:
                 check_length(seconds / bag.progress)
             progress("Reading the bag", round(1000 * bag.progress), 1000)
-            yield replace(moment, audio=moment.audio[:, ears])
+            yield replace(chunk, audio=chunk.audio[:, ears])
 
     with open_recording(path, reading) as bag, stages() as progress:
-        sweep = read_sweep(moments(), math.radians(stream.mounting_yaw_deg))
+        sweep = read_sweep(chunks(), math.radians(stream.mounting_yaw_deg))
         fixes = _REVERSED_NECK if sweep.left_was_heard else _NECK_OR_EARS
         verdict = assess(sweep.takes, sweep.floor, fixes, progress)
     unconfirmed = [] if sweep.left_was_heard or verdict.failure else [_UNCONFIRMED]

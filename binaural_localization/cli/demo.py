@@ -16,7 +16,7 @@ from binaural_localization.cli.options import OUTPUT_FILE, Number, check_picture
 from binaural_localization.io.inputs import input_files
 from binaural_localization.nodes.executables import require_ros
 from binaural_localization.outputs import Outputs
-from binaural_localization.simulation.demo_log import FACING, Moment, Outcome, outcomes
+from binaural_localization.simulation.demo_log import FACING, Outcome, Snapshot, outcomes
 from binaural_localization.simulation.scene_file import read_scene
 
 LINE_SECONDS = 0.5
@@ -53,13 +53,13 @@ def command(duration: float | None, scene_name: str, model: str, plot: Path | No
     from binaural_localization.nodes.demo import run_demo
 
     duration = duration or scene.duration
-    first_pass: list[Moment] = []
+    first_pass: list[Snapshot] = []
     with _display(duration) as draw:
 
-        def show(moment: Moment, played: float) -> None:
+        def show(snapshot: Snapshot, played: float) -> None:
             if played < min(scene.duration, LONGEST_LOG):
-                first_pass.append(moment)
-            draw(moment, played)
+                first_pass.append(snapshot)
+            draw(snapshot, played)
 
         run_demo(scene_name, scene, model, duration, show)
     _summarize(outcomes(scene, first_pass))
@@ -71,22 +71,24 @@ def command(duration: float | None, scene_name: str, model: str, plot: Path | No
 
 
 @contextmanager
-def _display(duration: float) -> Iterator[Callable[[Moment, float], None]]:
+def _display(duration: float) -> Iterator[Callable[[Snapshot, float], None]]:
     console = Console()
     if console.is_terminal and not console.is_dumb_terminal and console.encoding.startswith("utf"):
         with Live(console=console, auto_refresh=False) as live:
-            yield lambda moment, played: live.update(Dial(moment, played, duration), refresh=True)
+            yield lambda snapshot, played: live.update(
+                Dial(snapshot, played, duration), refresh=True
+            )
         return
     printed = -1
 
-    def print_line(moment: Moment, played: float) -> None:
+    def print_line(snapshot: Snapshot, played: float) -> None:
         nonlocal printed
         if played // LINE_SECONDS > printed:
             printed = int(played // LINE_SECONDS)
-            heard = sides([] if moment.bearing is None else [moment.bearing])
+            heard = sides([] if snapshot.bearing is None else [snapshot.bearing])
             click.echo(
-                f"{played:5.1f} s  talker {sides(moment.talkers):10}  heard {heard:10}  "
-                f"head {sides([moment.yaw]):10}  {moment.doing}"
+                f"{played:5.1f} s  talker {sides(snapshot.talkers):10}  heard {heard:10}  "
+                f"head {sides([snapshot.yaw]):10}  {snapshot.doing}"
             )
 
     yield print_line

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from binaural_localization import angles
-from binaural_localization.simulation.demo_log import Moment
+from binaural_localization.simulation.demo_log import Snapshot
 
 TALKER, HEARD, HEAD, FAINT = "green3", "dark_orange", "deep_sky_blue1", "grey42"
 _COLOURS = ("", FAINT, "orange4", HEARD, HEAD, "dodger_blue2", TALKER)
@@ -21,8 +21,8 @@ _LEGEND_WIDTH = 32
 class Dial:
     """The room, with the neck's centre at the top. It takes the size that the terminal allows."""
 
-    def __init__(self, moment: Moment, played: float, duration: float) -> None:
-        self._moment, self._played, self._duration = moment, played, duration
+    def __init__(self, snapshot: Snapshot, played: float, duration: float) -> None:
+        self._snapshot, self._played, self._duration = snapshot, played, duration
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         rows = min(console.height - 2, (options.max_width - _LEGEND_WIDTH - 3) // 2, 25)
@@ -32,23 +32,23 @@ class Dial:
         layout = Table.grid(padding=(0, 3))
         layout.add_column(no_wrap=True)
         layout.add_column(width=_LEGEND_WIDTH, vertical="middle")
-        layout.add_row(_half_blocks(_pixels(self._moment, 2 * rows)), self._legend())
+        layout.add_row(_half_blocks(_pixels(self._snapshot, 2 * rows)), self._legend())
         yield layout
 
     def _legend(self) -> Text:
-        moment = self._moment
-        bearing = [] if moment.bearing is None else [moment.bearing]
+        snapshot = self._snapshot
+        bearing = [] if snapshot.bearing is None else [snapshot.bearing]
         return Text.assemble(
             ("A simulated robot, from above\n", "bold"),
             (f"{self._played:.1f} of {self._duration:g} s; Ctrl-C ends it\n\n", FAINT),
             ("█ ", TALKER),
-            f"talker  {sides(moment.talkers)}\n",
+            f"talker  {sides(snapshot.talkers)}\n",
             ("█ ", HEARD),
             f"heard   {sides(bearing)}\n",
             ("█ ", HEAD),
-            f"head    {sides([moment.yaw])}\n\n",
-            moment.doing,
-            "\n" * (len(moment.doing) <= _LEGEND_WIDTH),
+            f"head    {sides([snapshot.yaw])}\n\n",
+            snapshot.doing,
+            "\n" * (len(snapshot.doing) <= _LEGEND_WIDTH),
         )
 
 
@@ -59,11 +59,11 @@ def sides(bearings: list[float]) -> str:
     return ", ".join(words) or "  -"
 
 
-def _pixels(moment: Moment, size: int) -> NDArray[np.int64]:
+def _pixels(snapshot: Snapshot, size: int) -> NDArray[np.int64]:
     """Indices into the colours, on a square whose inscribed circle has radius 1."""
     axis = np.linspace(1, -1, size)
     ahead, left = np.meshgrid(axis, axis, indexing="ij")
-    radius, azimuth = np.hypot(ahead, left), np.arctan2(left, ahead) - moment.yaw
+    radius, azimuth = np.hypot(ahead, left), np.arctan2(left, ahead) - snapshot.yaw
     pixel = 2 / size
 
     def disc(bearing: float, distance: float, width: float) -> NDArray[np.bool_]:
@@ -71,18 +71,18 @@ def _pixels(moment: Moment, size: int) -> NDArray[np.int64]:
         return np.asarray(np.hypot(ahead - x, left - y) < width)
 
     pixels = np.where(np.abs(radius - 0.55) < pixel / 2, _RING, _NOTHING)
-    if moment.posterior is not None:
-        count = len(moment.posterior)
+    if snapshot.posterior is not None:
+        count = len(snapshot.posterior)
         nearest = np.rint(azimuth / math.tau * count).astype(int) % count
-        height = np.sqrt(moment.posterior / moment.posterior.max())[nearest]
+        height = np.sqrt(snapshot.posterior / snapshot.posterior.max())[nearest]
         bars = (radius > 0.55 - pixel / 2) & (radius < 0.55 + 0.27 * height) & (height > 0.1)
         pixels[bars] = np.where(height > 0.5, _BELIEF, _DOUBT)[bars]
     for side in (1, -1):
-        pixels[disc(moment.yaw + side * math.pi / 2, 0.25, 0.075)] = _EAR
+        pixels[disc(snapshot.yaw + side * math.pi / 2, 0.25, 0.075)] = _EAR
     forward, aside = radius * np.cos(azimuth), np.abs(radius * np.sin(azimuth))
     nose = (forward > 0) & (aside < 0.45 * (0.46 - forward))
     pixels[(radius < 0.24) | nose] = _HEAD
-    for bearing in moment.talkers:
+    for bearing in snapshot.talkers:
         pixels[disc(bearing, 0.91, 0.09)] = _TALKER
     return pixels
 

@@ -13,7 +13,7 @@ from binaural_localization.audio.pcm import to_float
 from binaural_localization.audio.recording import ReadOptions
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.calibration.guide import Guide
-from binaural_localization.calibration.listening import Moment, Result, Script, run
+from binaural_localization.calibration.listening import Procedure, Result, YawChunk, run
 from binaural_localization.cli.console import note
 from binaural_localization.cli.options import Number
 
@@ -39,7 +39,7 @@ pause_option = click.option(
 
 
 def guided(
-    procedure: Callable[[Guide], Script[Result]],
+    procedure: Callable[[Guide], Procedure[Result]],
     device: str | None,
     reading: ReadOptions,
     pause: float,
@@ -77,15 +77,15 @@ def _chunks(
     return (chunk for chunk in Microphone(settings).chunks())
 
 
-def _metered(chunks: Iterator[AudioChunk | CapturedChunk]) -> Iterator[Moment]:
+def _metered(chunks: Iterator[AudioChunk | CapturedChunk]) -> Iterator[YawChunk]:
     peaks, seconds = np.zeros(2), 0.0
     for chunk in chunks:
-        moment = Moment(to_float(chunk.samples), chunk.sample_rate)
-        peaks = np.fmax(peaks, np.abs(moment.audio).max(axis=0, initial=0))
-        if (seconds := seconds + moment.seconds) >= METER_SECONDS:
+        yaw_chunk = YawChunk(to_float(chunk.samples), chunk.sample_rate)
+        peaks = np.fmax(peaks, np.abs(yaw_chunk.audio).max(axis=0, initial=0))
+        if (seconds := seconds + yaw_chunk.seconds) >= METER_SECONDS:
             _draw(f"left {_bar(peaks[0])}   right {_bar(peaks[1])}")
             peaks, seconds = np.zeros(2), 0.0
-        yield moment
+        yield yaw_chunk
 
 
 def _bar(peak: float) -> str:

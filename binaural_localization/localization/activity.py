@@ -11,7 +11,7 @@ from binaural_localization.cues.foreground import Foreground
 from binaural_localization.cues.spectra import REAL, bin_frequencies
 
 DEFAULT_THRESHOLD = 3.0
-"""The least `Sound.clarity` of a source."""
+"""The least `SourceScore.clarity` of a source."""
 LAGS = np.arange(-32, 32) * 47e-6
 """Seconds, out to those of the widest pair of microphones."""
 MEMORY = block_decay(0.112)
@@ -27,11 +27,11 @@ UNMISTAKABLE = 4.7
 """Times the threshold: a clarity that babble does not reach."""
 UNMISTAKABLE_AT_FIRST = 3.3
 """A stream that opens mid-speech has taken that speech for its background."""
-OPENING_BLOCKS = blocks_in(1.4)
+STARTING_BLOCKS = blocks_in(1.4)
 HOLD_BLOCKS = blocks_in(0.4)
 
 
-class Sound(NamedTuple):
+class SourceScore(NamedTuple):
     """How much one block, with the few before it, is like a single source."""
 
     clarity: float
@@ -42,7 +42,7 @@ class Sound(NamedTuple):
     """That peak, times the square of the block's power over the background's."""
 
 
-NO_SOUND = Sound(0.0, 0.0, 0.0)
+NO_SCORE = SourceScore(0.0, 0.0, 0.0)
 
 
 class Activity:
@@ -60,25 +60,25 @@ class Activity:
         self._hits = 0
         self._hold = 0
 
-    def measure(self, heard: Foreground, index: int, power: float) -> Sound:
-        """The `Sound` of the stream's next block, which is at `index` and has that `power`."""
+    def measure(self, heard: Foreground, index: int, power: float) -> SourceScore:
+        """The score of the stream's next block, which is at `index` and has that `power`."""
         energy = heard.energies[index]
         self._fade *= MEMORY
         self._variance = MEMORY**2 * self._variance + energy / 2
         if not energy:
-            return NO_SOUND
+            return NO_SCORE
         correlation = heard.covariance[REAL:, index].ravel().dot(self._steering)
         self._correlation = self._fade * self._correlation + correlation
         self._fade = 1.0
         lag = self._correlation.argmax()
         peak = max(self._correlation.item(lag), 0)
-        return Sound(
+        return SourceScore(
             peak / math.sqrt(self._variance + LEAST_VARIANCE),
             correlation.item(lag) / math.sqrt(energy / 2 + LEAST_VARIANCE),
             peak * (power / heard.backgrounds[index].power) ** 2,
         )
 
-    def stands_out(self, sound: Sound, excess: float, threshold: float) -> bool:
+    def stands_out(self, sound: SourceScore, excess: float, threshold: float) -> bool:
         """Whether this block holds a source. Call it once for each block that was listened to.
 
         Babble is never steady, but unlike one talker it never rests either: the less calm the
@@ -91,8 +91,8 @@ class Activity:
             self._restlessness.append(sum(self._recent) / len(self._recent))
         if sound.clarity < threshold or sound.support < LEAST_SUPPORT:
             return False
-        opening = self._listened < OPENING_BLOCKS
-        if sound.clarity > (UNMISTAKABLE_AT_FIRST if opening else UNMISTAKABLE) * threshold:
+        starting = self._listened < STARTING_BLOCKS
+        if sound.clarity > (UNMISTAKABLE_AT_FIRST if starting else UNMISTAKABLE) * threshold:
             return True
         return (
             sound.prominence > PROMINENCE * (self.restlessness * threshold / DEFAULT_THRESHOLD) ** 2

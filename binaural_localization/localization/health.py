@@ -7,7 +7,7 @@ import numpy as np
 from binaural_localization.audio.timebase import block_decay, blocks_in
 from binaural_localization.cues.foreground import Foreground
 from binaural_localization.cues.spectra import LEFT, LOW_BINS, REAL, RIGHT, bin_frequencies
-from binaural_localization.localization.activity import Sound
+from binaural_localization.localization.activity import SourceScore
 from binaural_localization.localization.estimate import Status
 from binaural_localization.localization.screening import is_copy
 
@@ -55,7 +55,12 @@ class Health:
         return levels
 
     def judge(
-        self, heard: Foreground, index: int, levels: Levels, fault: Status | None, sound: Sound
+        self,
+        heard: Foreground,
+        index: int,
+        levels: Levels,
+        fault: Status | None,
+        sound: SourceScore,
     ) -> tuple[bool, Status | None]:
         """Whether the block at `index` can be believed, and the fault to report.
 

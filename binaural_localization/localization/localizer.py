@@ -146,8 +146,8 @@ class Localizer:
             evidence, weight, shadow = _NO_SCORE if status else scores[index]
             if evidence is not None and not hit:
                 # What does not stand out of babble is mostly other voices.
-                faith = 1 - BABBLE_DOUBT * self._activity.restlessness**4
-                evidence, weight = faith * evidence, faith * weight
+                discount = 1 - BABBLE_DOUBT * self._activity.restlessness**4
+                evidence, weight = discount * evidence, discount * weight
             movement = movements[index]
             if hit and power > LOUD_POWER and clipping(samples[:, index, None]).item():
                 shadow = 0.0

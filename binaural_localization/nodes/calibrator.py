@@ -14,11 +14,11 @@ from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.behaviour.settings import NeckSettings
 from binaural_localization.calibration.assessment import assess
 from binaural_localization.calibration.latency import latency_note
-from binaural_localization.calibration.moments import Moments
 from binaural_localization.calibration.output import check_output, fit, write
 from binaural_localization.calibration.sweep import Sweep, SweepSettings
 from binaural_localization.calibration.take_folder import TakeFolder, TakeWriter
 from binaural_localization.calibration.takes import hear_takes
+from binaural_localization.calibration.yaw_chunks import YawChunker
 from binaural_localization.errors import BinauralError
 from binaural_localization.localization.estimate import Status
 from binaural_localization.localization.mounting import Mounting
@@ -78,7 +78,7 @@ class CalibratorNode(ConfigurableNode):
             given.mounting.mounting_yaw,
         )
         self._neck = NeckTopics(self, given.neck)
-        self._moments = Moments(self._neck.head, given.audio_latency_s, self._centre)
+        self._chunker = YawChunker(self._neck.head, given.audio_latency_s, self._centre)
         self._audio = AudioInput(self, given.audio, self._on_chunks)
         self._mute = Mute(self, self._on_mute)
         self._prompts = self.create_publisher(String, "~/prompt", LATCHED)
@@ -100,13 +100,13 @@ class CalibratorNode(ConfigurableNode):
         super().destroy_node()
 
     def _on_chunks(self, chunks: Sequence[AudioChunk]) -> None:
-        moments = [moment for chunk in chunks for moment in self._moments.add(chunk)]
+        pieces = [piece for chunk in chunks for piece in self._chunker.add(chunk)]
         if not self._problem():
-            for moment in moments:
-                self.sweep.hear(moment)
+            for piece in pieces:
+                self.sweep.hear(piece)
 
     def _on_mute(self, muted: bool) -> None:
-        self._moments.muted = muted
+        self._chunker.muted = muted
 
     def _problem(self) -> str:
         """Why the sweep cannot go on now; empty if it can."""
@@ -116,7 +116,7 @@ class CalibratorNode(ConfigurableNode):
             return ""
         if report := self._audio.problem():
             return report.message
-        if self._neck.head.neck.at(self._moments.latest) is None:
+        if self._neck.head.neck.at(self._chunker.latest) is None:
             return "The audio's stamps are far from those of joint_states. Synchronize the clocks."
         return ""
 
@@ -171,6 +171,6 @@ class CalibratorNode(ConfigurableNode):
     def _report(self) -> Report:
         if not self.sweep.finished and (problem := self._problem()):
             return Report(WARN, problem, self._audio.values())
-        if self._moments.muted and not self.sweep.finished:
+        if self._chunker.muted and not self.sweep.finished:
             return self._mute.problem() or Report(OK, Status.MUTED.advice)
         return Report(OK, self._stage or self._prompt)

@@ -20,7 +20,7 @@ from binaural_localization.nodes.plumbing.isolation import isolate
 from binaural_localization.nodes.plumbing.parameters import overrides
 from binaural_localization.nodes.plumbing.session import Session
 from binaural_localization.simulation.closed_loop import neck_settings
-from binaural_localization.simulation.demo_log import Moment
+from binaural_localization.simulation.demo_log import Snapshot
 from binaural_localization.simulation.scene import Scene
 
 NAMESPACE = "demo"
@@ -28,8 +28,8 @@ FRAME_SECONDS = 0.08
 HEARD_FOR = 0.3
 CONNECT_SECONDS = 30.0
 
-Show = Callable[[Moment, float], None]
-"""Takes each moment, and the seconds played so far."""
+Show = Callable[[Snapshot, float], None]
+"""Takes each snapshot, and the seconds played so far."""
 
 
 class _Watcher(Node):
@@ -68,7 +68,7 @@ class _Watcher(Node):
             bearing = yaw + quaternion_yaw(self._direction.pose.pose.orientation)
         talkers = robot.scene.bearings(robot.time)
         doing = self._turner.turner.state.value
-        self._show(Moment(robot.time, robot.yaw, talkers, bearing, posterior, doing), self.played)
+        self._show(Snapshot(robot.time, robot.yaw, talkers, bearing, posterior, doing), self.played)
 
 
 def run_demo(scene_name: str, scene: Scene, model: str, duration: float, show: Show) -> None:

@@ -1,4 +1,4 @@
-"""What happened in a demo: moments to draw, and how the head did with each talker."""
+"""What happened in a demo: snapshots to draw, and how the head did with each talker."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ FACING = math.radians(10)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Moment:
+class Snapshot:
     """Angles are radians in the room, except the posterior's, which are the head's."""
 
     time: float
@@ -42,21 +42,21 @@ class Outcome:
     """The median over the turn."""
 
 
-def outcomes(scene: Scene, moments: list[Moment]) -> list[Outcome]:
+def outcomes(scene: Scene, snapshots: list[Snapshot]) -> list[Outcome]:
     """For each talker who has spoken for 1.5 s or to the end, in one pass through the scene."""
     results = []
     for talker in sorted(scene.talkers, key=lambda talker: talker.start):
-        during = [moment for moment in moments if talker.start <= moment.time < talker.end]
+        during = [snapshot for snapshot in snapshots if talker.start <= snapshot.time < talker.end]
         if not during or during[-1].time < min(talker.start + 1.5, talker.end - 0.2):
             continue
-        bearings = angles.wrap(talker.course.at([moment.time for moment in during]))
+        bearings = angles.wrap(talker.course.at([snapshot.time for snapshot in during]))
         best = np.clip(bearings, scene.neck.lowest, scene.neck.highest)
-        errors = angles.distance(best, np.array([moment.yaw for moment in during]))
+        errors = angles.distance(best, np.array([snapshot.yaw for snapshot in during]))
         faced = np.flatnonzero(errors <= FACING)
         misses = [
-            angles.distance(moment.bearing, float(bearing))
-            for moment, bearing in zip(during, bearings, strict=True)
-            if moment.bearing is not None
+            angles.distance(snapshot.bearing, float(bearing))
+            for snapshot, bearing in zip(during, bearings, strict=True)
+            if snapshot.bearing is not None
         ]
         results.append(
             Outcome(

@@ -25,8 +25,8 @@ def test_a_plain_delay_and_gain_are_found_at_any_rate(rate):
 
 @pytest.mark.parametrize("kind", ["speech", "noise"])
 def test_the_room_is_taken_out(kind):
-    hearing = hear(take(60, kind, seconds=5).audio, RATE)
-    path = path_of(hearing.foreground if kind == "speech" else hearing.steady())
+    analysis = hear(take(60, kind, seconds=5).audio, RATE)
+    path = path_of(analysis.foreground if kind == "speech" else analysis.steady())
     left, right = np.fft.rfft(head().nearest(math.radians(60)), 512, axis=0)[2:].T
     true = (left / right)[: len(FREQUENCIES)]
     assert np.abs(np.angle(path.cross / true)).mean() < 0.12

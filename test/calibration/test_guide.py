@@ -5,7 +5,7 @@ import pytest
 
 from binaural_localization import load_model
 from binaural_localization.calibration.guide import Guide
-from binaural_localization.calibration.listening import Moment, run
+from binaural_localization.calibration.listening import YawChunk, run
 from binaural_localization.calibration.microphone_check import check
 from binaural_localization.errors import BinauralError
 from testbed.sounds import MODEL, talker
@@ -16,7 +16,7 @@ def follow(procedure, change=lambda audio: audio, ignoring=0):
     """Run a procedure with a person who does as told, bar the first `ignoring` times."""
     said, rng = [], np.random.default_rng(0)
 
-    def moments():
+    def chunks():
         while True:
             count = len(said)
             audio = 0.0005 * rng.standard_normal((3 * RATE, 2))
@@ -24,9 +24,9 @@ def follow(procedure, change=lambda audio: audio, ignoring=0):
                 audio = talker(place_in(said[-2]), 3, RATE, seed=count)
             for chunk in np.split(change(audio), 30):
                 if len(said) == count:
-                    yield Moment(chunk, RATE)
+                    yield YawChunk(chunk, RATE)
 
-    return run(procedure(Guide(said.append, pause=0.2, seconds=2)), moments()), said
+    return run(procedure(Guide(said.append, pause=0.2, seconds=2)), chunks()), said
 
 
 def faults(change=lambda audio: audio, model=None):

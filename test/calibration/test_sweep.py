@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from binaural_localization import angles
 from binaural_localization.calibration.assessment import assess
-from binaural_localization.calibration.listening import Moment
+from binaural_localization.calibration.listening import YawChunk
 from binaural_localization.calibration.recorded_sweep import read_sweep
 from binaural_localization.calibration.sweep import Sweep, SweepSettings, stops
 from binaural_localization.calibration.takes import hear_takes
@@ -29,7 +29,7 @@ def labels(takes):
 
 
 def recorded(blocks):
-    return read_sweep(Moment(block.audio, RATE, block.yaw) for block in blocks)
+    return read_sweep(YawChunk(block.audio, RATE, block.yaw) for block in blocks)
 
 
 @given(st.floats(-6, 0), st.floats(0, 6), st.floats(0.08, 0.8))
@@ -88,7 +88,7 @@ def test_nothing_moves_until_both_sounds_have_been_heard(sounds):
 def test_nothing_moves_while_the_neck_is_unknown():
     (sweep, _), simulated = new_sweep(), robot(LEFT, AHEAD)
     while simulated.time < 11:
-        sweep.hear(Moment(simulated.advance().audio, RATE, None))
+        sweep.hear(YawChunk(simulated.advance().audio, RATE, None))
     assert sweep.goal is None
 
 
@@ -104,7 +104,7 @@ def test_a_reversed_neck_is_refused_and_a_recording_tells_it_from_swapped_ears()
     blocks = play(sweep, robot(LEFT, AHEAD), neck_sign=-1)
     assert "mirrored" in assess(hear_takes(kept.takes)).failure
     with pytest.raises(BinauralError, match="ears are swapped"):
-        read_sweep(Moment(block.audio[:, ::-1], RATE, block.yaw) for block in blocks)
+        read_sweep(YawChunk(block.audio[:, ::-1], RATE, block.yaw) for block in blocks)
 
 
 def test_when_the_source_stops_the_head_returns_and_the_takes_are_kept():
@@ -118,6 +118,6 @@ def test_when_the_source_stops_the_head_returns_and_the_takes_are_kept():
 def test_a_neck_that_does_not_follow_ends_it():
     (sweep, kept), simulated = new_sweep(), robot(LEFT, AHEAD)
     while not sweep.finished:
-        sweep.hear(Moment(simulated.advance().audio, RATE, 0.0))
+        sweep.hear(YawChunk(simulated.advance().audio, RATE, 0.0))
     assert "does not come to rest at -60°" in sweep.failure
     assert (sweep.goal, kept.takes) == (0, [])

@@ -4,12 +4,12 @@ import pytest
 from rich.console import Console
 
 from binaural_localization.cli.dial import TALKER, Dial
-from binaural_localization.simulation.demo_log import Moment
+from binaural_localization.simulation.demo_log import Snapshot
 
 
 def lines(bearing_deg, width=80, height=24):
-    moment = Moment(1.0, 0.0, [math.radians(bearing_deg)], None, None, "Nobody is speaking.")
-    return Console(width=width, height=height).render_lines(Dial(moment, 1.0, 10.0), pad=False)
+    snapshot = Snapshot(1.0, 0.0, [math.radians(bearing_deg)], None, None, "Nobody is speaking.")
+    return Console(width=width, height=height).render_lines(Dial(snapshot, 1.0, 10.0), pad=False)
 
 
 @pytest.mark.parametrize(("bearing_deg", "row", "column"), [(0, 0, 22), (90, 11, 2), (180, 21, 22)])

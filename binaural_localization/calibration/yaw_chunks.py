@@ -8,17 +8,17 @@ from collections.abc import Iterator
 from binaural_localization.audio.pcm import to_float
 from binaural_localization.audio.recording import Kind, Recording
 from binaural_localization.audio.timeline import AudioChunk, Timeline
-from binaural_localization.calibration.listening import Moment
+from binaural_localization.calibration.listening import YawChunk
 from binaural_localization.errors import BinauralError
 from binaural_localization.localization.stamped import StreamSettings
 from binaural_localization.localization.yaw import HeadYaw, YawFollower
 
 WAIT_SECONDS = 1.0
 """How long a bag's audio is held back, for joint states that were recorded after it."""
-LONGEST_MOMENT = 0.1
+LONGEST_CHUNK_SECONDS = 0.1
 
 
-class Moments:
+class YawChunker:
     """Yaws count from `centre`, the neck's yaw when the head faces forward."""
 
     def __init__(
@@ -26,7 +26,7 @@ class Moments:
     ) -> None:
         self.head = head
         self.latest = 0.0
-        """The time of the last moment."""
+        """The time of the last chunk."""
         self.muted = False
         """While the robot itself speaks, its audio is left out."""
         self._latency, self._centre, self._wait = latency, centre, wait
@@ -35,8 +35,8 @@ class Moments:
         self._follower = YawFollower(head, on_head)
         self._on_head = on_head
 
-    def add(self, chunk: AudioChunk) -> Iterator[Moment]:
-        """The moments that have waited long enough. Duplicates and stragglers give none."""
+    def add(self, chunk: AudioChunk) -> Iterator[YawChunk]:
+        """The chunks that have waited long enough. Duplicates and stragglers give none."""
         if (placement := self._timeline.place(chunk)) is None:
             return
         start = placement.start - self._latency
@@ -49,17 +49,17 @@ class Moments:
         while self._waiting and start - self._waiting[0][0] >= self._wait:
             yield from self._pieces(*self._waiting.popleft())
 
-    def flush(self) -> Iterator[Moment]:
+    def flush(self) -> Iterator[YawChunk]:
         while self._waiting:
             yield from self._pieces(*self._waiting.popleft())
 
-    def _pieces(self, start: float, chunk: AudioChunk) -> Iterator[Moment]:
+    def _pieces(self, start: float, chunk: AudioChunk) -> Iterator[YawChunk]:
         audio, rate = to_float(chunk.samples), chunk.sample_rate
-        step = round(LONGEST_MOMENT * rate)
+        step = round(LONGEST_CHUNK_SECONDS * rate)
         for first in range(0, len(audio), step):
             piece = audio[first : first + step]
             self.latest = start + (first + len(piece)) / rate
-            yield Moment(piece, rate, self._yaw(self.latest))
+            yield YawChunk(piece, rate, self._yaw(self.latest))
 
     def _yaw(self, stamp: float) -> float | None:
         """A base that turns on the spot serves as a neck, counted from where it first faced."""
@@ -70,10 +70,10 @@ class Moments:
         return self._follower.yaw - has_neck * self._centre
 
 
-def recorded_moments(bag: Recording, stream: StreamSettings, centre: float) -> Iterator[Moment]:
+def recorded_chunks(bag: Recording, stream: StreamSettings, centre: float) -> Iterator[YawChunk]:
     """All of a bag's audio. One whose head's yaw is never known is refused with the reason."""
     head = HeadYaw(stream.neck_joint, stream.neck_sign)
-    moments = Moments(
+    chunker = YawChunker(
         head, stream.audio_latency_s, stream.neck_sign * centre, WAIT_SECONDS, stream.on_head
     )
     known = False
@@ -83,14 +83,14 @@ def recorded_moments(bag: Recording, stream: StreamSettings, centre: float) -> I
         elif event.kind is Kind.ODOMETRY:
             head.add_odometry(event.message, event.arrival)
         elif event.kind is Kind.MUTE:
-            moments.muted = bool(event.message.data)
+            chunker.muted = bool(event.message.data)
         elif event.kind is Kind.AUDIO:
-            for moment in moments.add(event.message):
-                known |= moment.yaw is not None
-                yield moment
-    yield from moments.flush()
+            for chunk in chunker.add(event.message):
+                known |= chunk.yaw is not None
+                yield chunk
+    yield from chunker.flush()
     if not known:
-        reason = head.describe(moments.latest).partition(": ")[2] or "The base has no odometry."
+        reason = head.describe(chunker.latest).partition(": ")[2] or "The base has no odometry."
         raise BinauralError(
             f"{bag.path} does not say where the head faced: {reason} Record joint_states with "
             "the audio, and name the joint with --neck-joint."

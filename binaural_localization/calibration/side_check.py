@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from binaural_localization.calibration.sound import Array, Hearing, polarity_of
+from binaural_localization.calibration.sound import Analysis, Array, polarity_of
 from binaural_localization.calibration.takes import LEAST_SECONDS, source_in
 
 LEAST_SIDE_DELAY = 50e-6
@@ -22,7 +22,7 @@ SWAPPED_EARS = (
 )
 
 
-class Opening:
+class SideCheck:
     """Follows the delay of the sound from window to window."""
 
     def __init__(self) -> None:
@@ -34,7 +34,7 @@ class Opening:
         """Whether the latest sound is one with no pauses."""
         self._delays: list[float] = []
 
-    def hear(self, window: Hearing) -> None:
+    def hear(self, window: Analysis) -> None:
         if self.floor is None or window.floor.sum() < self.floor.sum():
             self.floor = window.floor
         if (source := source_in(window, self.floor)) is None:
