@@ -95,3 +95,12 @@ def test_the_guide_beats_blending_on_a_measured_head(data_dir):
         for method in (guided_responses, interpolate_responses)
     )
     assert guided < 0.6 * blended
+
+
+def test_the_guide_keeps_measured_directions_that_are_unlike_any_sphere():
+    head = only(sphere_responses(0.08).resampled(16_000), [-60, -45, -30, 0, 30, 45, 60])
+    head = replace(
+        head, impulses=head.impulses * np.random.default_rng(0).uniform(0.5, 2, (7, 1, 2))
+    )
+    found = only(guided_responses(head, GRID), np.degrees(head.azimuths))
+    assert ratio_error(found, head).max() < 0.004
