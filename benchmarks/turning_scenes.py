@@ -13,7 +13,7 @@ from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.io.cipic import ELEVATIONS_DEG, read_cipic
 from binaural_localization.io.sofa import read_sofa
 from binaural_localization.simulation import noises
-from binaural_localization.simulation.scene import Course, Neck, Room, Scene, Servo, Sound
+from binaural_localization.simulation.scene import Course, NeckJoint, Room, Scene, Servo, Sound
 
 HEADS: dict[Split, tuple[str, ...]] = {
     "report": ("TU Berlin", "CIPIC"),
@@ -30,7 +30,7 @@ FIRST_WORD = 1.0
 TALKER_DB = -30.0
 SNR_DB = 10.0
 SERVO_DB = TALKER_DB - 6
-NECK = Neck(math.radians(-90), math.radians(90), math.radians(120))
+NECK = NeckJoint(math.radians(-90), math.radians(90), math.radians(120))
 
 
 @cache

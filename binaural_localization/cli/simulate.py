@@ -15,7 +15,7 @@ from binaural_localization.io.truth import truth_path
 from binaural_localization.outputs import Outputs
 from binaural_localization.simulation import scene_output
 from binaural_localization.simulation.closed_loop import run_closed_loop
-from binaural_localization.simulation.robot import Block, SimulatedRobot
+from binaural_localization.simulation.robot import RenderedBlock, SimulatedRobot
 from binaural_localization.simulation.scene_file import read_scene
 
 _AUDIO_SUFFIXES = (".wav", ".flac")
@@ -50,7 +50,7 @@ def command(name: str, output: Path, seed: int | None, turn_head: bool, model: s
     )
     if is_audio:
         scene_output.check_truth_is_ours(output, scene)
-    blocks: Iterable[Block]
+    blocks: Iterable[RenderedBlock]
     if turn_head:
         blocks = (step.block for step in run_closed_loop(scene, load_model(model)))
     else:
@@ -80,7 +80,9 @@ def _is_audio(output: Path) -> bool:
     return False
 
 
-def _watched(blocks: Iterable[Block], reached: Callable[[float], None]) -> Iterator[Block]:
+def _watched(
+    blocks: Iterable[RenderedBlock], reached: Callable[[float], None]
+) -> Iterator[RenderedBlock]:
     clipped = False
     for block in blocks:
         if not clipped and np.abs(block.audio).max() >= 1:

@@ -27,7 +27,7 @@ from binaural_localization.simulation.robot import (
     FORWARD_TOPIC,
     JOINT,
     TRAJECTORY_TOPIC,
-    Block,
+    RenderedBlock,
     SimulatedRobot,
 )
 from binaural_localization.simulation.scene_file import read_scene
@@ -108,7 +108,7 @@ class HeadSimulatorNode(ConfigurableNode):
         ahead = clock.now(self) - self.origin - self.robot.time
         return self.robot.time + min(max(ahead, 0.0), MOST_LATE)
 
-    def _publish(self, block: Block) -> None:
+    def _publish(self, block: RenderedBlock) -> None:
         frame, rate = self.parameters.current.frame_id, self.robot.scene.sample_rate
         end = self.origin + block.end
         state = JointState(header=build_header(end, ""), name=[JOINT], position=[block.yaw])

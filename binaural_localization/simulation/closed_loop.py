@@ -23,7 +23,7 @@ from binaural_localization.model.model import Model
 from binaural_localization.simulation.robot import (
     JOINT,
     TRAJECTORY_TOPIC,
-    Block,
+    RenderedBlock,
     SimulatedRobot,
 )
 from binaural_localization.simulation.scene import Scene
@@ -44,7 +44,7 @@ class Driver:
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    block: Block
+    block: RenderedBlock
     estimates: list[StampedEstimate]
     """Those that arrived by the block's end."""
     state: State | Hindrance

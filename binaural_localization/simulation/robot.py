@@ -19,7 +19,7 @@ FORWARD_TOPIC = "neck_controller/commands"
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class RenderedBlock:
     """40 ms of a simulation."""
 
     audio: NDArray[np.float32]
@@ -77,7 +77,7 @@ class SimulatedRobot:
         """
         self._commands.append(motion)
 
-    def advance(self) -> Block:
+    def advance(self) -> RenderedBlock:
         times = self._renderer.next_times()
         step = float(times[1] - times[0])
         reach = self.scene.neck.speed * step
@@ -97,9 +97,9 @@ class SimulatedRobot:
         self.time = float(times[-1])
         fresh = self._renderer.render(np.array(yaws))
         audio, self._delayed = np.split(np.concatenate([self._delayed, fresh]), [len(fresh)])
-        return Block(audio, times, np.array(yaws))
+        return RenderedBlock(audio, times, np.array(yaws))
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[RenderedBlock]:
         """The rest of the scene."""
         while not self.finished:
             yield self.advance()

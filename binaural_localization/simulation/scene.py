@@ -81,7 +81,7 @@ class Servo:
 
 
 @dataclass(frozen=True)
-class Neck:
+class NeckJoint:
     """The simulated joint."""
 
     lowest: float = -math.pi / 2
@@ -105,7 +105,7 @@ class Scene:
     """Sounds that nobody should turn to: fans, clicks, doors."""
     room: Room | None = None
     servo: Servo | None = None
-    neck: Neck = Neck()
+    neck: NeckJoint = NeckJoint()
     diffuse_noise_db: float | None = None
     microphone_noise_db: float = -75.0
     """White, and independent in each ear."""

@@ -10,7 +10,7 @@ from binaural_localization.catalog import GEOMETRIES
 from binaural_localization.errors import BinauralError
 from binaural_localization.settings import setting
 from binaural_localization.settings_file import Section
-from binaural_localization.simulation.scene import Neck, Room, Scene, Servo, Sound, Wall
+from binaural_localization.simulation.scene import NeckJoint, Room, Scene, Servo, Sound, Wall
 
 MAX_SECONDS = 86_400
 MAX_SOUNDS = 2000
@@ -77,9 +77,13 @@ class HeadFields(Section):
 @dataclass(frozen=True)
 class NeckFields(Section):
     limits_deg: tuple[float, ...] = _degrees("Lowest and highest.", (-90, 90), entries=(2, 2))
-    max_speed_deg_s: float = setting("Its top speed.", math.degrees(Neck.speed), limits=(1, 1000))
+    max_speed_deg_s: float = setting(
+        "Its top speed.", math.degrees(NeckJoint.speed), limits=(1, 1000)
+    )
     yaw_deg: Angle = _course(0.0)
-    lag_s: float = setting("How far the servo is behind its setpoint.", Neck.lag, limits=(0, 1))
+    lag_s: float = setting(
+        "How far the servo is behind its setpoint.", NeckJoint.lag, limits=(0, 1)
+    )
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,15 @@ from binaural_localization.settings import declarations
 from binaural_localization.settings_file import Section, parse_settings
 from binaural_localization.shipped import shipped_path
 from binaural_localization.simulation.noises import click, fan_noise, scattered, slam
-from binaural_localization.simulation.scene import Course, Neck, Room, Scene, Servo, Sound, Wall
+from binaural_localization.simulation.scene import (
+    Course,
+    NeckJoint,
+    Room,
+    Scene,
+    Servo,
+    Sound,
+    Wall,
+)
 from binaural_localization.simulation.scene_assets import Recordings, read_head
 from binaural_localization.simulation.scene_fields import (
     MAX_SECONDS,
@@ -171,7 +179,7 @@ def _head(head: str | HeadFields, folder: Path) -> HeadResponses:
     return responses.transformed(lambda impulses: impulses * gains)
 
 
-def _neck(neck: NeckFields) -> Neck:
+def _neck(neck: NeckFields) -> NeckJoint:
     lowest, highest = np.radians(neck.limits_deg).tolist()
     with neck.using("limits_deg"):
         if lowest >= highest:
@@ -181,4 +189,4 @@ def _neck(neck: NeckFields) -> Neck:
         within = lowest <= min(course.angles) <= max(course.angles) <= highest
         if "yaw_deg" in neck.nodes and not within:
             raise BinauralError("It goes past the neck's limits. Widen limits_deg.")
-    return Neck(lowest, highest, math.radians(neck.max_speed_deg_s), course, neck.lag_s)
+    return NeckJoint(lowest, highest, math.radians(neck.max_speed_deg_s), course, neck.lag_s)

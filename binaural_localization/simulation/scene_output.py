@@ -15,7 +15,7 @@ from binaural_localization.errors import BinauralError
 from binaural_localization.io.labels import audio_files
 from binaural_localization.io.truth import Interval, truth_path, truth_table
 from binaural_localization.outputs import Outputs
-from binaural_localization.simulation.robot import JOINT, Block
+from binaural_localization.simulation.robot import JOINT, RenderedBlock
 from binaural_localization.simulation.scene import Scene
 
 BAG_START = 1000.0
@@ -48,7 +48,9 @@ def check_truth_is_ours(audio: Path, scene: Scene) -> None:
     )
 
 
-def write_audio(outputs: Outputs, path: Path, scene: Scene, blocks: Iterable[Block]) -> None:
+def write_audio(
+    outputs: Outputs, path: Path, scene: Scene, blocks: Iterable[RenderedBlock]
+) -> None:
     """24-bit stereo, and its truth beside it: in the head's frame, as a file has no neck angles."""
     with outputs.draft(path) as draft:
         table = truth_table(_render(draft, scene, blocks))
@@ -66,7 +68,7 @@ def _seal(table: bytes) -> bytes:
     return b"truth sha256 " + hashlib.sha256(table).hexdigest().encode()
 
 
-def _render(path: Path, scene: Scene, blocks: Iterable[Block]) -> list[Interval]:
+def _render(path: Path, scene: Scene, blocks: Iterable[RenderedBlock]) -> list[Interval]:
     left = round(scene.duration * scene.sample_rate)
     kind = "RF64" if path.suffix.lower() == ".wav" and 6 * left > _LARGEST_WAV else path.suffix[1:]
     rows: list[list[Interval]] = [[] for _ in scene.talkers]
@@ -93,7 +95,7 @@ def _render(path: Path, scene: Scene, blocks: Iterable[Block]) -> list[Interval]
     return sorted((row for own in rows for row in own), key=lambda row: row.start)
 
 
-def write_bag(outputs: Outputs, path: Path, scene: Scene, blocks: Iterable[Block]) -> None:
+def write_bag(outputs: Outputs, path: Path, scene: Scene, blocks: Iterable[RenderedBlock]) -> None:
     """`/audio`, `/joint_states` and `/truth`."""
     from binaural_localization.bags.writer import BagWriter
 

@@ -6,7 +6,15 @@ import pytest
 
 from binaural_localization.acoustics.sphere import pair_responses
 from binaural_localization.simulation.robot import SimulatedRobot
-from binaural_localization.simulation.scene import Course, Neck, Room, Scene, Servo, Sound, Wall
+from binaural_localization.simulation.scene import (
+    Course,
+    NeckJoint,
+    Room,
+    Scene,
+    Servo,
+    Sound,
+    Wall,
+)
 
 RATE, SPACING = 16_000, 0.2
 HEAD = pair_responses(SPACING).resampled(RATE)
@@ -49,7 +57,7 @@ def test_a_still_scene_is_a_plain_convolution():
 
 def test_the_azimuth_is_the_talkers_bearing_less_the_heads_yaw():
     walk, turn = Course((0, 2), (0, math.radians(20))), Course((0, 2), (0, math.radians(80)))
-    audio = render(talkers=talker(walk), neck=Neck(course=turn))
+    audio = render(talkers=talker(walk), neck=NeckJoint(course=turn))
     for time in (0.3, 1.0, 1.7):
         assert azimuth_deg(cut(audio, time - 0.02, time + 0.02)) == pytest.approx(
             -30 * time, abs=1.5
@@ -58,7 +66,7 @@ def test_the_azimuth_is_the_talkers_bearing_less_the_heads_yaw():
 
 def test_turning_leaves_no_clicks():
     tone = np.sin(math.tau * 500 * np.arange(RATE) / RATE)
-    turn = Neck(course=Course((0, 1.5), (-math.pi / 2, math.pi / 2)))
+    turn = NeckJoint(course=Course((0, 1.5), (-math.pi / 2, math.pi / 2)))
     audio = cut(render(talkers=talker(Course.fixed(0), signal=tone), neck=turn), 0.2, 1.2)
     power = np.abs(np.fft.rfft(audio[:, 0] * np.hanning(RATE))) ** 2
     assert power[1000:].sum() < 1e-6 * power.sum()
@@ -77,7 +85,7 @@ def test_reverberation_decays_in_the_time_given():
 
 
 def test_servo_noise_is_fixed_to_the_head_and_sounds_only_in_a_turn():
-    neck = Neck(course=Course((0.5, 1.25), (0, math.pi / 2)))
+    neck = NeckJoint(course=Course((0.5, 1.25), (0, math.pi / 2)))
     audio = render(servo=Servo(-35, math.radians(-25)), neck=neck)
     assert max(level_db(cut(audio, 0, 0.49)), level_db(cut(audio, 1.3, 2))) < -115
     assert level_db(cut(audio, 0.55, 1.2)) == pytest.approx(-35, abs=1)
@@ -93,7 +101,7 @@ def test_microphone_noise_is_independent_and_seeded():
 
 
 def test_the_neck_keeps_its_own_limits():
-    neck = Neck(-0.5, 0.5, speed=1.0, course=Course((0, 0.01), (0, 3)))
+    neck = NeckJoint(-0.5, 0.5, speed=1.0, course=Course((0, 0.01), (0, 3)))
     robot = SimulatedRobot(replace(QUIET, neck=neck))
     yaws = [block.yaw for block in robot.blocks()]
     assert yaws[4] == pytest.approx(0.2)
@@ -121,7 +129,7 @@ def test_a_walls_echo_comes_from_the_talkers_image(wall, yaw, lateral_deg):
     scene = replace(
         QUIET,
         talkers=talker(Course.fixed(0), distance=2),
-        neck=Neck(course=Course.fixed(math.radians(yaw))),
+        neck=NeckJoint(course=Course.fixed(math.radians(yaw))),
     )
     direct = render(scene)
     echo = render(scene, walls=(replace(wall, absorption=0.36),)) - direct
