@@ -1,7 +1,6 @@
 """A node's ROS parameters, from a dataclass of settings."""
 
 from collections.abc import Callable
-from difflib import get_close_matches
 from typing import Any, Generic
 
 from rcl_interfaces.msg import (
@@ -14,6 +13,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from binaural_localization.errors import BinauralError
+from binaural_localization.nodes.plumbing.parameter_names import check_names
 from binaural_localization.settings import Declaration, Settings, build, declarations
 
 
@@ -53,10 +53,8 @@ class Parameters(Generic[Settings]):
         self._on_change = on_change
         declared = {one.name: one for one in declarations(settings_type)}
         given = node.given
-        # A file's wildcard section holds other nodes' parameters too: only near misses count.
-        for name in given.keys() - declared.keys():
-            for meant in get_close_matches(name, declared.keys() - given.keys(), n=1, cutoff=0.85):
-                node.get_logger().warning(f"Ignoring parameter '{name}'. Did you mean '{meant}'?")
+        for warning in check_names(given, declared, given.get("neck_joint", "")):
+            node.get_logger().warning(warning)
 
         self._values = {name: one.checked(given.get(name)) for name, one in declared.items()}
         self.current = build(settings_type, self._values)

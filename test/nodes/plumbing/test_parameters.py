@@ -78,4 +78,10 @@ def test_a_misspelt_parameter_is_pointed_out(ros, capfd):
     ros.add(ExampleNode, device="usb", chanels=[2, 3], something_else=1)
     log = capfd.readouterr().err
     assert "Did you mean 'channels'?" in log
-    assert "something_else" not in log
+    assert "Ignoring parameter 'something_else'" in log
+
+
+def test_an_empty_list_is_the_default(ros):
+    localizer = ros.start("localizer", model="kemar", ears=[])
+    ros.diagnosis("localizer")
+    assert localizer.stop() == 0

@@ -1,0 +1,108 @@
+"""Parameters that a node was given and does not declare: whose they are, and what was meant."""
+
+import re
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+
+from binaural_localization.errors import BinauralError
+
+OURS = frozenset(
+    """
+    activity_threshold audio_latency_s best_effort channel_count channels chunk_s command_joints
+    command_rate_hz command_topic command_type confirm_s dead_band_deg device ears frame_id hold_s
+    look_at_distance_m loop max_acceleration_deg_s2 max_backlog_s max_speed_deg_s message_type
+    min_confidence model mounting_yaw_deg mute_tail_s naoqi_full_speed_deg_s neck_centre_deg
+    neck_joint neck_max_deg neck_min_deg neck_sign output patience_s probe_deg rear return_after_s
+    sample_format sample_rate scene settle_s stale_after_s stamp_arrays start_enabled step_deg
+    take_s wrong_way_talkers
+    """.split()  # noqa: SIM905
+)
+"""Those of all our nodes. A test keeps the list: importing every node would cost each 60 MB."""
+
+_ROS = re.compile(r"use_sim_time|start_type_description_service|qos_overrides\..*")
+
+LOWEST, HIGHEST = "neck_min_deg", "neck_max_deg"
+SPEED, ACCELERATION, ENABLED = "max_speed_deg_s", "max_acceleration_deg_s2", "start_enabled"
+SAFETY = (LOWEST, HIGHEST, SPEED, ACCELERATION, ENABLED)
+
+_WORDS = {
+    word: meaning
+    for meaning, words in {
+        "enabled": "enable enabled disable disabled autostart active paused",
+        "acceleration": "acceleration accel acc deceleration decel",
+        "speed": "speed velocity vel",
+        "low": "min minimum lower lowest low",
+        "high": "max maximum upper highest high top",
+        "limit": "limit limits bound bounds",
+        "range": "range",
+        "neck": "neck",
+        "part": "head joint joints pan yaw turn turner turning rotation servo motor motion move",
+        "position": "angle position pos deg degree degrees rad radian radians",
+        "other": "s sec second per dps squared angular left right soft hard safe safety allowed "
+        "start startup initial initially default auto on at is has",
+    }.items()
+    for word in words.split()
+}
+"""The words of which people make a name for a neck's limit or switch."""
+
+
+def check_names(
+    given: Iterable[str], declared: Collection[str], neck_joint: object = ""
+) -> list[str]:
+    """Warnings about what none of our nodes declares. One that moves a neck refuses some of it."""
+    warnings, refusals = [], []
+    for name in sorted(one for one in given if not _is_known(one, declared)):
+        if SPEED in declared and (safety := _safety_meant(name, str(neck_joint))):
+            refusals.append(f"There is no parameter '{name}'. Did you mean {safety}?")
+        elif meant := _misspelt(name, OURS.union(declared)):
+            warnings.append(f"Ignoring parameter '{name}'. Did you mean '{meant}'?")
+        else:
+            warnings.append(f"Ignoring parameter '{name}': no node of this package has it.")
+    if refusals:
+        raise BinauralError(
+            " ".join(refusals) + " Ignoring it could let the head move as you did not intend. "
+            "Rename it and check its unit or, if it is another node's, move it from /** to that "
+            "node's own section."
+        )
+    return warnings
+
+
+def _is_known(name: str, declared: Collection[str]) -> bool:
+    return name in declared or name in OURS or bool(_ROS.fullmatch(name))
+
+
+def _misspelt(name: str, known: Iterable[str]) -> str:
+    return next(iter(get_close_matches(name.lower(), known, n=1, cutoff=0.8)), "")
+
+
+def _safety_meant(name: str, neck_joint: str) -> str:
+    """The limit or switch that this name resembles, in quotes; empty if none."""
+    words = _words(name)
+    own = dict.fromkeys(_words(neck_joint), "part") | _WORDS
+    meanings = {own.get(word) or own.get(_misspelt(word, own)) for word in words}
+    # A word such as wheel or camera makes it somebody else's, unless it also says neck.
+    foreign = None in meanings and "neck" not in meanings
+    # So does a range of nothing that turns, which is a sensor's.
+    foreign |= "range" in meanings and not meanings & {"neck", "part", "position"}
+    meant: list[str] = []
+    if not foreign:
+        bounded = meanings & {"low", "high", "limit", "range"}
+        if "acceleration" in meanings:
+            meant = [ACCELERATION]
+        elif "speed" in meanings:
+            meant = [SPEED]
+        elif bounded:
+            ends = [end for key, end in (("low", LOWEST), ("high", HIGHEST)) if key in bounded]
+            meant = ends or [LOWEST, HIGHEST]
+        elif "enabled" in meanings:
+            meant = [ENABLED]
+    if not meant:
+        # Without their units too, for names that are run together or badly mistyped.
+        spellings = {one.partition("_deg")[0]: one for one in OURS} | {one: one for one in OURS}
+        closest = get_close_matches("_".join(words), spellings, n=1, cutoff=0.85)
+        meant = [spellings[one] for one in closest if spellings[one] in SAFETY]
+    return " and ".join(f"'{one}'" for one in meant)
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
