@@ -17,6 +17,10 @@
   <arg name="namespace" default="" description="For the nodes and all relative topics."/>
 
   <group>
+    <!-- Nothing outlives the launch, which ends with any essential node. See tether.py. -->
+    <let name="tether" value="python3 -I -S &quot;$(find-pkg-share binaural_localization)/launch/tether.py&quot; $(eval &quot;__import__('os').getpid()&quot;)"/>
+    <let name="essential" value="$(var tether) essential $(var launch-prefix '')"/>
+
     <!-- An argument is tested by looking it up as part of a name, so that its text is never run. -->
     <let name="given:" value="false"/>
     <let name="has_device" value="$(var given:$(var device) true)"/>
@@ -30,19 +34,19 @@
 
     <!-- Written twice, so that a device that was not given does not override the user's file. -->
     <group if="$(var capture)">
-      <node pkg="binaural_localization" exec="audio_capture" name="audio_capture" output="screen" if="$(var has_device)">
+      <node pkg="binaural_localization" exec="audio_capture" exec_name="audio_capture" name="audio_capture" output="screen" launch-prefix="$(var essential)" if="$(var has_device)">
         <param from="$(var profile)" allow_substs="true"/>
         <param from="$(var params_file)" allow_substs="true"/>
         <param name="device" value="$(var device)" type="str"/>
       </node>
-      <node pkg="binaural_localization" exec="audio_capture" name="audio_capture" output="screen" unless="$(var has_device)">
+      <node pkg="binaural_localization" exec="audio_capture" exec_name="audio_capture" name="audio_capture" output="screen" launch-prefix="$(var essential)" unless="$(var has_device)">
         <param from="$(var profile)" allow_substs="true"/>
         <param from="$(var params_file)" allow_substs="true"/>
       </node>
     </group>
 
     <set_parameter name="rear" value="true" if="$(var rear)"/>
-    <node pkg="binaural_localization" exec="calibrator" name="calibrator" output="screen" on_exit="shutdown">
+    <node pkg="binaural_localization" exec="calibrator" exec_name="calibrator" name="calibrator" output="screen" launch-prefix="$(var essential)">
       <param from="$(var profile)" allow_substs="true"/>
       <param from="$(var params_file)" allow_substs="true"/>
       <param name="output" value="$(var output)" type="str"/>

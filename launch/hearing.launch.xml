@@ -22,6 +22,11 @@
   <arg name="namespace" default="" description="For the nodes and all relative topics."/>
 
   <group>
+    <!-- Nothing outlives the launch, which ends with any essential node. See tether.py. -->
+    <let name="tether" value="python3 -I -S &quot;$(find-pkg-share binaural_localization)/launch/tether.py&quot; $(eval &quot;__import__('os').getpid()&quot;)"/>
+    <let name="essential" value="$(var tether) essential $(var launch-prefix '')"/>
+    <let name="optional" value="$(var tether) optional $(var launch-prefix '')"/>
+
     <let name="share" value="$(find-pkg-share binaural_localization)"/>
     <!-- An argument is tested by looking it up as part of a name, so that its text is never run. -->
     <let name="given:" value="false"/>
@@ -40,41 +45,42 @@
     <set_remap from="joint_states" to="$(var joint_states_topic)"/>
     <set_remap from="odom" to="$(var odom_topic)"/>
 
+    <!-- First, so that nothing has started if rviz2 is not installed. -->
+    <node pkg="rviz2" exec="rviz2" exec_name="rviz2" name="rviz" launch-prefix="$(var optional)" if="$(var rviz)"
+          args="--display-config $(var share)/config/hearing.rviz --fixed-frame $(var rviz_frame)"/>
+
     <!-- A <param> cannot be conditional, and an argument that was not given must not override the
          user's file: so two nodes are written twice. With allow_substs a missing file is an error;
          without, only a warning. -->
     <group if="$(var capture)">
-      <node pkg="binaural_localization" exec="audio_capture" name="audio_capture" output="screen" if="$(var has_device)">
+      <node pkg="binaural_localization" exec="audio_capture" exec_name="audio_capture" name="audio_capture" output="screen" launch-prefix="$(var essential)" if="$(var has_device)">
         <param from="$(var profile)" allow_substs="true"/>
         <param from="$(var params_file)" allow_substs="true"/>
         <param name="device" value="$(var device)" type="str"/>
       </node>
-      <node pkg="binaural_localization" exec="audio_capture" name="audio_capture" output="screen" unless="$(var has_device)">
+      <node pkg="binaural_localization" exec="audio_capture" exec_name="audio_capture" name="audio_capture" output="screen" launch-prefix="$(var essential)" unless="$(var has_device)">
         <param from="$(var profile)" allow_substs="true"/>
         <param from="$(var params_file)" allow_substs="true"/>
       </node>
     </group>
 
-    <node pkg="binaural_localization" exec="localizer" name="localizer" output="screen" if="$(var has_model)">
+    <node pkg="binaural_localization" exec="localizer" exec_name="localizer" name="localizer" output="screen" launch-prefix="$(var essential)" if="$(var has_model)">
       <param from="$(var profile)" allow_substs="true"/>
       <param from="$(var params_file)" allow_substs="true"/>
       <param name="model" value="$(var model)" type="str"/>
     </node>
-    <node pkg="binaural_localization" exec="localizer" name="localizer" output="screen" unless="$(var has_model)">
+    <node pkg="binaural_localization" exec="localizer" exec_name="localizer" name="localizer" output="screen" launch-prefix="$(var essential)" unless="$(var has_model)">
       <param from="$(var profile)" allow_substs="true"/>
       <param from="$(var params_file)" allow_substs="true"/>
     </node>
 
-    <node pkg="binaural_localization" exec="head_turner" name="head_turner" output="screen" if="$(var turn_head)">
+    <node pkg="binaural_localization" exec="head_turner" exec_name="head_turner" name="head_turner" output="screen" launch-prefix="$(var essential)" if="$(var turn_head)">
       <param from="$(var profile)" allow_substs="true"/>
       <param from="$(var params_file)" allow_substs="true"/>
     </node>
 
     <let name="inputs" value="$(var audio_topic)|audio_info|$(var joint_states_topic)|$(var odom_topic)|sound/mute"/>
     <let name="recorded" value="(^|.*/)($(var inputs)|sound/active|sound/direction|diagnostics|tf|tf_static)\$"/>
-    <executable name="record" cmd="ros2 bag record --output $(var record) --regex $(var recorded)" output="screen" if="$(var recording)"/>
-
-    <node pkg="rviz2" exec="rviz2" name="rviz" if="$(var rviz)"
-          args="--display-config $(var share)/config/hearing.rviz --fixed-frame $(var rviz_frame)"/>
+    <executable name="record" launch-prefix="$(var optional)" cmd="ros2 bag record --output $(var record) --regex $(var recorded)" output="screen" if="$(var recording)"/>
   </group>
 </launch>

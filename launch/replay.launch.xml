@@ -18,50 +18,58 @@
   <arg name="rviz_frame" default="head_link" description="rviz's fixed frame: the localizer's frame_id."/>
 
   <group>
-    <!-- Through the environment, so that an argument's text is never run. -->
-    <set_env name="BINAURAL_AUDIO" value="$(var audio_topic)"/>
-    <set_env name="BINAURAL_JOINTS" value="$(var joint_states_topic)"/>
-    <set_env name="BINAURAL_ODOM" value="$(var odom_topic)"/>
-    <set_env name="BINAURAL_MUTE" value="$(var mute_topic)"/>
-    <let name="audio" value="$(eval &quot;'/' + __import__('os').environ['BINAURAL_AUDIO'].lstrip('/')&quot;)"/>
-    <let name="joints" value="$(eval &quot;'/' + __import__('os').environ['BINAURAL_JOINTS'].lstrip('/')&quot;)"/>
-    <let name="odom" value="$(eval &quot;'/' + __import__('os').environ['BINAURAL_ODOM'].lstrip('/')&quot;)"/>
-    <let name="mute" value="$(eval &quot;'/' + __import__('os').environ['BINAURAL_MUTE'].lstrip('/')&quot;)"/>
-    <let name="info" value="$(eval &quot;('/' + __import__('os').environ['BINAURAL_AUDIO'].lstrip('/')).rpartition('/')[0] + '/audio_info'&quot;)"/>
-    <!-- An empty argument would be an error, so without the loop one option is given twice. -->
-    <let name="repeat" value="--disable-keyboard-controls"/>
-    <let name="repeat" value="--loop" if="$(var loop)"/>
+    <!-- Nothing outlives the launch, which ends with any essential node. See tether.py. -->
+    <let name="tether" value="python3 -I -S &quot;$(find-pkg-share binaural_localization)/launch/tether.py&quot; $(eval &quot;__import__('os').getpid()&quot;)"/>
+    <let name="essential" value="$(var tether) essential $(var launch-prefix '')"/>
+    <let name="optional" value="$(var tether) optional $(var launch-prefix '')"/>
 
-    <executable name="player" output="screen"
-                cmd="ros2 bag play $(var bag) --clock 200 --rate $(var rate) --delay $(var delay)
-                     --disable-keyboard-controls $(var repeat)
-                     --topics $(var audio) $(var info) $(var joints) $(var odom) $(var mute)
-                     --remap __ns:=/replay /clock:=/replay/clock
-                       $(var audio):=/replay/audio $(var info):=/replay/audio_info
-                       $(var joints):=/replay/joint_states $(var odom):=/replay/odom
-                       $(var mute):=/replay/sound/mute"/>
-  </group>
+    <group>
+      <let name="share" value="$(find-pkg-share binaural_localization)"/>
+      <!-- An argument is tested by looking it up as part of a name, so that its text is never run. -->
+      <let name="given:" value="false"/>
+      <let name="profile" value="$(var params_file)"/>
+      <let name="profile" value="$(var share)/config/robots/$(var robot).yaml" if="$(var given:$(var robot) true)"/>
+      <set_remap from="/clock" to="/replay/clock"/>
+      <set_remap from="/tf" to="/replay/tf"/>
+      <set_remap from="/tf_static" to="/replay/tf_static"/>
 
-  <group>
-    <let name="share" value="$(find-pkg-share binaural_localization)"/>
-    <!-- An argument is tested by looking it up as part of a name, so that its text is never run. -->
-    <let name="given:" value="false"/>
-    <let name="profile" value="$(var params_file)"/>
-    <let name="profile" value="$(var share)/config/robots/$(var robot).yaml" if="$(var given:$(var robot) true)"/>
-    <set_remap from="/clock" to="/replay/clock"/>
-    <set_remap from="/tf" to="/replay/tf"/>
-    <set_remap from="/tf_static" to="/replay/tf_static"/>
+      <!-- First, so that nothing has started if rviz2 is not installed. -->
+      <node pkg="rviz2" exec="rviz2" exec_name="rviz2" name="rviz" launch-prefix="$(var optional)" namespace="/replay" if="$(var rviz)"
+            args="--display-config $(var share)/config/hearing.rviz --fixed-frame $(var rviz_frame)">
+        <param name="use_sim_time" value="true"/>
+      </node>
 
-    <node pkg="binaural_localization" exec="localizer" name="localizer" namespace="/replay" output="screen">
-      <param from="$(var profile)" allow_substs="true"/>
-      <param from="$(var params_file)" allow_substs="true"/>
-      <param name="model" value="$(var model)" type="str"/>
-      <param name="use_sim_time" value="true"/>
-    </node>
+      <node pkg="binaural_localization" exec="localizer" exec_name="localizer" name="localizer" namespace="/replay" output="screen" launch-prefix="$(var essential)">
+        <param from="$(var profile)" allow_substs="true"/>
+        <param from="$(var params_file)" allow_substs="true"/>
+        <param name="model" value="$(var model)" type="str"/>
+        <param name="use_sim_time" value="true"/>
+      </node>
+    </group>
 
-    <node pkg="rviz2" exec="rviz2" name="rviz" namespace="/replay" if="$(var rviz)"
-          args="--display-config $(var share)/config/hearing.rviz --fixed-frame $(var rviz_frame)">
-      <param name="use_sim_time" value="true"/>
-    </node>
+    <group>
+      <!-- Through the environment, so that an argument's text is never run. -->
+      <set_env name="BINAURAL_AUDIO" value="$(var audio_topic)"/>
+      <set_env name="BINAURAL_JOINTS" value="$(var joint_states_topic)"/>
+      <set_env name="BINAURAL_ODOM" value="$(var odom_topic)"/>
+      <set_env name="BINAURAL_MUTE" value="$(var mute_topic)"/>
+      <let name="audio" value="$(eval &quot;'/' + __import__('os').environ['BINAURAL_AUDIO'].lstrip('/')&quot;)"/>
+      <let name="joints" value="$(eval &quot;'/' + __import__('os').environ['BINAURAL_JOINTS'].lstrip('/')&quot;)"/>
+      <let name="odom" value="$(eval &quot;'/' + __import__('os').environ['BINAURAL_ODOM'].lstrip('/')&quot;)"/>
+      <let name="mute" value="$(eval &quot;'/' + __import__('os').environ['BINAURAL_MUTE'].lstrip('/')&quot;)"/>
+      <let name="info" value="$(eval &quot;('/' + __import__('os').environ['BINAURAL_AUDIO'].lstrip('/')).rpartition('/')[0] + '/audio_info'&quot;)"/>
+      <!-- An empty argument would be an error, so without the loop one option is given twice. -->
+      <let name="repeat" value="--disable-keyboard-controls"/>
+      <let name="repeat" value="--loop" if="$(var loop)"/>
+
+      <executable name="player" launch-prefix="$(var optional)" output="screen"
+                  cmd="ros2 bag play $(var bag) --clock 200 --rate $(var rate) --delay $(var delay)
+                       --disable-keyboard-controls $(var repeat)
+                       --topics $(var audio) $(var info) $(var joints) $(var odom) $(var mute)
+                       --remap __ns:=/replay /clock:=/replay/clock
+                         $(var audio):=/replay/audio $(var info):=/replay/audio_info
+                         $(var joints):=/replay/joint_states $(var odom):=/replay/odom
+                         $(var mute):=/replay/sound/mute"/>
+    </group>
   </group>
 </launch>

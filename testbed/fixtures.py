@@ -47,16 +47,17 @@ def foreign_messages():
 
 @pytest.fixture
 def ros2_launch(ros, tmp_path):
-    """A function that starts one of the checkout's launch files with the real `ros2 launch`."""
+    """A function that starts one of our launch files, or a Path, with the real `ros2 launch`."""
     if not shutil.which("ros2"):
         pytest.skip("needs the ros2 command, which has no wheel: source a ROS installation")
     from testbed.prefix import checkout_prefix
 
-    environment = checkout_prefix(tmp_path / "prefix")
+    environment = checkout_prefix(tmp_path / "my prefix")
 
     def launch(file, **arguments):
         pairs = [f"{name}:={value}" for name, value in arguments.items()]
-        command = ["ros2", "launch", "--noninteractive", "binaural_localization", file, *pairs]
+        named = ["binaural_localization", file] if isinstance(file, str) else [str(file)]
+        command = ["ros2", "launch", "--noninteractive", *named, *pairs]
         return ros.run(command, environment)
 
     return launch

@@ -55,6 +55,17 @@ class Process:
         status = Path(f"/proc/{self.popen.pid}/status").read_text()
         return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
 
+    def family(self, *words):
+        """The ids of it and all that it started, orphans too, that run with any of these words."""
+        found = []
+        for folder in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if os.getsid(int(folder.name)) == self.popen.pid:
+                    command = os.fsdecode((folder / "cmdline").read_bytes()).split("\0")[:-1]
+                    if command and (not words or set(words) & set(command)):
+                        found.append(int(folder.name))
+        return found
+
     def wait(self):
         """The exit status, once it ends by itself."""
         return self.popen.wait(PATIENCE)

@@ -97,6 +97,16 @@ def test_every_file_that_is_named_is_in_an_installed_folder(file):
         assert list(REPOSITORY.glob(re.sub(r"\$\(var \w+\)", "*", path))), path
 
 
+@each_launch_file
+def test_every_process_is_tethered_in_a_way_that_humble_reads(file):
+    tree = ElementTree.parse(file)
+    for process in (*tree.iter("node"), *tree.iter("executable")):
+        role = "essential" if process.get("pkg") == NAME else "optional"
+        assert process.get("launch-prefix") == f"$(var {role})"
+        assert "on_exit" not in process.attrib
+        assert process.get("exec_name") == process.get("exec"), "the log would call it python3"
+
+
 def test_nothing_turns_a_real_head_unless_asked():
     hearing = ElementTree.parse(REPOSITORY / "launch/hearing.launch.xml")
     assert hearing.find("arg[@name='turn_head']").get("default") == "false"
