@@ -1,6 +1,6 @@
 """CPU per second of audio through the Python API, beside the peers', in one thread.
 
-`benchmarks.long_recordings` times the command line, and `benchmarks.node` the node.
+`benchmarks.long_recordings` times the command line, and `benchmarks.ros.node` the node.
 """
 
 import argparse

@@ -25,7 +25,7 @@ def polled_subscription(node: Node, message_type: Any, topic: str, qos: Any) -> 
 def take_stamped(subscription: Any) -> list[tuple[Any, int]]:
     """The waiting messages, oldest first, each with its time of sending in nanoseconds."""
     # As rclpy.wait_for_message takes them. A callback for each is too dear at 1 kHz
-    # (benchmarks/node.py), and on Humble is not told when its message was sent.
+    # (benchmarks/ros/node.py), and on Humble is not told when its message was sent.
     taken: list[tuple[Any, int]] = []
     with subscription.handle:
         while len(taken) < MOST_AT_ONCE and (

@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks import plain_itld
 from benchmarks.corpus import data_dir
-from benchmarks.karthik_ghosh import hear, seconds_of_speech
+from benchmarks.papers import plain_itld
+from benchmarks.papers.karthik_ghosh import hear, seconds_of_speech
 from binaural_localization.acoustics.rooms import Audio, convolve
 from binaural_localization.acoustics.sphere import pair_responses, sphere_responses
 from binaural_localization.audio.timebase import block_length

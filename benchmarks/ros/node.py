@@ -125,7 +125,8 @@ def compare(use, audio, rate, model):
     ours = measure(lambda ros: ros.start("localizer", model=model), use, audio, rate)
     with tempfile.NamedTemporaryFile() as script:
         Path(script.name).write_bytes(pickle.dumps(ours.answers))
-        command = [sys.executable, "-m", "benchmarks.empty_node", script.name, "--ros-args", "-r"]
+        module = "benchmarks.ros.empty_node"
+        command = [sys.executable, "-m", module, script.name, "--ros-args", "-r"]
         empty = measure(lambda ros: ros.run([*command, f"__ns:={ros.namespace}"]), use, audio, rate)
     return [
         use.name,

@@ -1,0 +1,1 @@
+"""The nodes' cost and endurance, on real ROS topics."""
