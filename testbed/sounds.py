@@ -21,3 +21,8 @@ def talker(azimuth_deg, seconds, rate, seed=0):
     shift = np.exp(-2j * np.pi * np.fft.rfftfreq(frames, 1 / rate) * delay)
     ears = np.column_stack([source, np.fft.irfft(np.fft.rfft(source) * shift, frames)])
     return (0.04 * ears + 0.0005 * rng.standard_normal(ears.shape)).astype(np.float32)
+
+
+def late(audio, samples):
+    """With the right channel that many samples late."""
+    return np.column_stack([audio[:, 0], np.roll(audio[:, 1], samples)])

@@ -26,6 +26,8 @@ from binaural_localization.training.trainer import Progress
 SAME_DIRECTION = math.radians(2)
 LEAST_DELAY = 15e-6
 """Seconds at the side: microphones 5 mm apart."""
+MOST_AHEAD = 0.6
+"""Of the delay at the side, straight ahead: as from ears that are turned by 37°."""
 MOST_LOST = 1 / 3
 MOST_ERROR_DEG = 12.0
 LEAST_MARGIN = 0.01
@@ -145,7 +147,9 @@ class _Assessment:
         """Labels that are all off by one angle agree with each other, but not with the ears."""
         share = float(curve(np.zeros(1))[0] / curve.amplitude)
         angle = degrees(math.asin(min(max(share, -1), 1)))
-        if abs(share) > 0.6:
+        if abs(curve.offset) > abs(curve.amplitude):
+            raise BinauralError(Flaw.DELAYED.advice)
+        if abs(share) > MOST_AHEAD:
             raise BinauralError(
                 f"Sound labelled 0° reaches the ears as if from {angle}. Count the labels from "
                 "straight ahead, and in a sweep put the source there."

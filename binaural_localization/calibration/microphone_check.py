@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from binaural_localization.acoustics.sphere import SPEED_OF_SOUND
-from binaural_localization.calibration.assessment import LEAST_DELAY
+from binaural_localization.calibration.assessment import LEAST_DELAY, MOST_AHEAD
 from binaural_localization.calibration.guide import Guide
 from binaural_localization.calibration.listening import ChunkBuffer, Procedure
 from binaural_localization.calibration.side_check import SWAPPED_EARS
@@ -22,6 +22,7 @@ from binaural_localization.calibration.takes import (
     sources,
 )
 from binaural_localization.calibration.verdict import degrees
+from binaural_localization.localization.estimate import INVERTED_ADVICE
 from binaural_localization.localization.localizer import Localizer
 from binaural_localization.model.model import Model
 
@@ -57,13 +58,15 @@ def check(guide: Guide, model: Model | None) -> Procedure[list[Finding]]:
         sounds.append(source)
         clipped = max(clipped, heard.analysis.clipped)
 
+    if _is_late(sounds):
+        return [Finding(False, Flaw.DELAYED.value, Flaw.DELAYED.advice)]
     polarity = polarity_of(sounds)
     sides = _sides(sounds, polarity)
     fit = [_fit(model, room, takes)] if model and sides.good else []
     return [
         Finding(True, "signal", "Both ears hear, and each has a signal of its own."),
         _level(takes, clipped),
-        _polarity(polarity, allowed_for=bool(fit) and fit[0].good),
+        _polarity(polarity, expected=-1 if model and model.inverted else 1),
         sides,
         *fit,
     ]
@@ -76,17 +79,20 @@ def _level(takes: Sequence[Take], clipped: float) -> Finding:
     return Finding(True, "level", f"Peaks of {left:.0f} dBFS left and {right:.0f} dBFS right.")
 
 
-def _polarity(polarity: int, allowed_for: bool) -> Finding:
+def _is_late(sounds: Sequence[CrossSpectra]) -> bool:
+    """Whether the delays centre far from zero. Both measures must, as an echo may fool one."""
+    _, left, ahead, right = (sound.lag for sound in sounds)
+    at_the_side = abs(left - right) / 2 / math.sin(DIAGONAL)
+    centre = min(abs(ahead), abs(left + right) / 2)
+    return at_the_side > LEAST_DELAY and centre > MOST_AHEAD * at_the_side
+
+
+def _polarity(polarity: int, expected: int) -> Finding:
+    if polarity != expected:
+        return Finding(False, "inverted polarity", INVERTED_ADVICE)
     if polarity > 0:
         return Finding(True, "polarity", "The same in both ears.")
-    if allowed_for:
-        return Finding(True, "polarity", "One microphone is inverted, and the model allows for it.")
-    return Finding(
-        False,
-        "inverted polarity",
-        "One microphone's signal is upside down. Exchange its two signal wires, or make a model "
-        "that allows for it with `binaural calibrate`.",
-    )
+    return Finding(True, "polarity", "One microphone is inverted, and the model allows for it.")
 
 
 def _sides(sounds: Sequence[CrossSpectra], polarity: int) -> Finding:

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import fft
 
 from binaural_localization.audio.timebase import BLOCK_SECONDS, block_length, blocks_in
 from binaural_localization.cues.foreground import ForegroundStream, Use
-from binaural_localization.cues.spectra import IMAGINARY, LEFT, REAL, RIGHT, bin_frequencies
+from binaural_localization.cues.spectra import (
+    FIRST_BIN,
+    IMAGINARY,
+    LEFT,
+    REAL,
+    RIGHT,
+    bin_frequencies,
+)
 from binaural_localization.localization.screening import clipping, screen
+from binaural_localization.model.model import LONGEST_DELAY
 
 Array = NDArray[np.float64]
 Audio = NDArray["np.floating[Any]"]
@@ -21,11 +29,12 @@ Audio = NDArray["np.floating[Any]"]
 SAMPLE_RATE = 16_000
 FREQUENCIES = bin_frequencies(SAMPLE_RATE)
 """Every take is brought to these bins, whatever its own rate."""
-DELAYS = np.linspace(-1.6e-3, 1.6e-3, 801)
+LAGS = fft.fftfreq(8192, FREQUENCIES[1] - FREQUENCIES[0])
+"""Seconds, in steps of 4 µs, out to half a frame either way."""
+POSSIBLE = np.abs(LAGS) < 1.1 * LONGEST_DELAY
 PRESENT = 0.04
 BATCH_BLOCKS = blocks_in(2.56)
 FLOOR_BLOCKS = blocks_in(0.4)
-_STEERING = np.exp(-1j * math.tau * FREQUENCIES[:, None] * DELAYS).astype(np.complex64)
 _TINY = 1e-30
 
 
@@ -48,10 +57,11 @@ class CrossSpectra:
 
     @cached_property
     def correlation(self) -> Array:
-        """At each of `DELAYS`: 1 for one dry source at that delay, -1 if an ear is inverted."""
+        """At each of `LAGS`: 1 for one dry source at that delay, -1 if an ear is inverted."""
         total = self.blocks[:REAL].sum(axis=1, dtype=np.float64)
         most = np.sqrt(np.maximum(total, 0).prod(axis=0)).sum() + _TINY
-        return np.asarray((self.cross @ _STEERING).real / most)
+        spectrum = np.pad(self.cross.conj(), (FIRST_BIN, 0))
+        return np.asarray(fft.irfft(spectrum, len(LAGS), norm="forward") / (2 * most))
 
     @property
     def clarity(self) -> float:
@@ -60,7 +70,12 @@ class CrossSpectra:
 
     def delay(self, polarity: int) -> float:
         """Seconds by which the left ear leads."""
-        return float(DELAYS[np.argmax(polarity * self.correlation)])
+        return float(LAGS[POSSIBLE][np.argmax(polarity * self.correlation[POSSIBLE])])
+
+    @property
+    def lag(self) -> float:
+        """The same at either polarity, and even if no microphones could be so far apart."""
+        return float(LAGS[np.argmax(np.abs(self.correlation))])
 
     def agreement(self, cross: NDArray[np.complex128]) -> Array:
         """How well each block's phases match those of `cross`, from -1 to 1."""
@@ -134,7 +149,8 @@ def hear(audio: Audio, sample_rate: int) -> Analysis:
 
 def polarity_of(sounds: list[CrossSpectra]) -> int:
     """-1 if one ear is wired with inverted polarity, otherwise 1."""
-    votes = sum(sound.correlation.max() + sound.correlation.min() for sound in sounds)
+    correlations = [sound.correlation[POSSIBLE] for sound in sounds]
+    votes = sum(one.max() + one.min() for one in correlations)
     return -1 if votes < 0 else 1
 
 

@@ -7,15 +7,24 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from functools import cache
 
 import numpy as np
 
-from binaural_localization.calibration.sound import Analysis, Array, Audio, CrossSpectra, hear
-from binaural_localization.catalog import load_model
+from binaural_localization.audio.timebase import block_length
+from binaural_localization.calibration.sound import (
+    BATCH_BLOCKS,
+    Analysis,
+    Array,
+    Audio,
+    CrossSpectra,
+    hear,
+)
+from binaural_localization.cues.foreground import Use
 from binaural_localization.errors import BinauralError
+from binaural_localization.localization.blocks import Blocks
 from binaural_localization.localization.estimate import Status
-from binaural_localization.localization.localizer import Localizer
+from binaural_localization.localization.front_end import FrontEnd
+from binaural_localization.model.model import LONGEST_DELAY
 
 LEAST_SECONDS = 0.5
 LEAST_CLARITY = 0.13
@@ -25,8 +34,6 @@ FAINT_DB = 15.0
 CLIPPED_SHARE = 0.03
 TALKING_SHARE = 0.3
 MOST_SECONDS = 1800.0
-
-_any_model = cache(lambda: load_model("kemar"))
 
 
 class Flaw(str, Enum):
@@ -40,6 +47,7 @@ class Flaw(str, Enum):
     DEAD_LEFT = "dead left ear"
     DEAD_RIGHT = "dead right ear"
     MONO = "mono"
+    DELAYED = "late channel"
 
     @property
     def advice(self) -> str:
@@ -55,12 +63,14 @@ _ADVICE = {
     Flaw.DEAD_LEFT: Status.DEAD_LEFT.advice,
     Flaw.DEAD_RIGHT: Status.DEAD_RIGHT.advice,
     Flaw.MONO: Status.MONO.advice,
+    Flaw.DELAYED: Status.DELAYED.advice,
 }
 _FLAW_OF_STATUS = {
     Status.SILENCE: Flaw.SILENT,
     Status.DEAD_LEFT: Flaw.DEAD_LEFT,
     Status.DEAD_RIGHT: Flaw.DEAD_RIGHT,
     Status.MONO: Flaw.MONO,
+    Status.DELAYED: Flaw.DELAYED,
 }
 
 
@@ -87,12 +97,16 @@ class HeardTake:
 
 def channel_fault(audio: Audio, sample_rate: int) -> Status | None:
     """What the localizer finds wrong with the microphones, if it does so most of the time."""
-    statuses = [one.status for one in Localizer(_any_model(), sample_rate).process(audio)]
+    samples = Blocks(block_length(sample_rate)).push(audio)
+    front_end, found = FrontEnd(sample_rate, LONGEST_DELAY), []
+    for start in range(0, samples.shape[1], BATCH_BLOCKS):
+        batch = samples[:, start : start + BATCH_BLOCKS]
+        found += front_end.hear(batch, [Use.STILL] * batch.shape[1])[1]
     # Pauses that a gate or an editor has emptied say nothing about the rest.
-    statuses = [status for status in statuses if status is not Status.SILENCE] or statuses
-    faults = Counter(status for status in statuses if status.is_fault)
+    found = [one for one in found if one.obstacle is not Status.SILENCE] or found
+    faults = Counter(one.obstacle for one in found if one.obstacle)
     fault, count = faults.most_common(1)[0] if faults else (None, 0)
-    return fault if count > statuses.count(Status.ACTIVE) and 5 * count > len(statuses) else None
+    return fault if count > sum(one.hit for one in found) and 5 * count > len(found) else None
 
 
 def hear_takes(takes: Iterable[Take]) -> list[HeardTake]:

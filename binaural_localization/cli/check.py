@@ -20,13 +20,13 @@ def command(device: str | None, reading: ReadOptions, model: str | None, pause: 
     """Test the microphones and say what is wrong.
 
     It listens to --device or to a ROS --topic, and asks you to speak from four places. It finds
-    silence, a dead ear, mono copied to both channels, clipping, inverted polarity and swapped
-    ears. The exit status is 1 if anything is wrong.
+    silence, a dead ear, mono copied to both channels, clipping, inverted polarity, a late
+    channel and swapped ears. The exit status is 1 if anything is wrong.
     """
     if click.get_current_context().args:
         raise click.UsageError(
             "This listens live: name the input with --device or --topic. For a file or a bag, "
-            "`binaural localize` reports silence, a dead ear and mono."
+            "`binaural localize` reports most of these faults."
         )
     head = None if model is None else load_model(model)
     findings = guided(lambda guide: check(guide, head), device, reading, pause, TAKE_SECONDS)

@@ -13,7 +13,7 @@ from binaural_localization.catalog import load_model
 from binaural_localization.cli.console import note
 from binaural_localization.cli.localize import estimate_fields
 from binaural_localization.cli.options import Number, ears_option, model_option
-from binaural_localization.localization.estimate import Estimate, Status
+from binaural_localization.localization.estimate import INVERTED_ADVICE, Estimate, Status
 from binaural_localization.localization.localizer import Localizer
 from binaural_localization.model.model import Model
 
@@ -60,12 +60,15 @@ def command(
     model = load_model(model_name)
     microphone = Microphone(CaptureSettings(device, ears or (0, 1), rate))
     reported: set[Status] = set()
-    next_line = 0.0
+    next_line, was_inverted = 0.0, False
     with suppress(KeyboardInterrupt), closing(_estimates(microphone, model)) as estimates:
         for estimate in estimates:
             if estimate.status.is_fault and estimate.status not in reported:
                 reported.add(estimate.status)
                 note(estimate.status.advice)
+            if estimate.inverted and not was_inverted:
+                note(INVERTED_ADVICE)
+            was_inverted = estimate.inverted
             if as_json:
                 click.echo(json.dumps(estimate_fields(estimate)))
             elif estimate.active and estimate.time >= next_line:

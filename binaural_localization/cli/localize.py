@@ -122,6 +122,7 @@ def estimate_fields(estimate: Estimate) -> dict[str, Any]:
         "active": estimate.active,
         "status": estimate.status.value,
         "head_yaw_deg": _degrees(estimate.head_yaw),
+        "inverted": estimate.inverted,
         "sources": [
             {
                 "id": source.id,

@@ -72,6 +72,17 @@ class Foreground(NamedTuple):
         trust = np.hypot(self.covariance[REAL], self.covariance[IMAGINARY])
         return np.asarray(np.minimum(1, 10 * trust.mean(axis=1)))
 
+    def inverted(self, blocks: Sequence[bool]) -> "Foreground":
+        """As if the right ear's polarity had been the opposite in those blocks."""
+        signs = np.ones((4, len(blocks), 1), np.float32)
+        signs[REAL:, blocks] = -1
+        return self._replace(
+            samples=self.samples * signs[[LEFT, REAL]],
+            total=self.total * signs,
+            noise=self.noise * signs,
+            covariance=self.covariance * signs,
+        )
+
 
 class ForegroundStream:
     """Separates the foreground from one stream's background."""

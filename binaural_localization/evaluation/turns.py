@@ -10,7 +10,7 @@ import numpy as np
 
 from binaural_localization import angles
 from binaural_localization.audio.timebase import BLOCK_SECONDS
-from binaural_localization.localization.estimate import Estimate, Status
+from binaural_localization.localization.estimate import INVERTED_ADVICE, Estimate
 
 STEP = BLOCK_SECONDS
 """Seconds between estimates."""
@@ -108,22 +108,26 @@ class TurnLog:
 
 
 class FaultLog:
-    """Counts the estimates that a fault of the microphones made inactive."""
+    """Counts the estimates that a fault of the microphones touched."""
 
     def __init__(self) -> None:
-        self._counts: Counter[Status] = Counter()
-        self._first_times: dict[Status, float] = {}
+        self._blocks = 0
+        self._counts: Counter[str] = Counter()
+        self._first_times: dict[str, float] = {}
 
     def add(self, estimate: Estimate) -> None:
-        self._counts[estimate.status] += 1
-        self._first_times.setdefault(estimate.status, max(0.0, estimate.time - STEP))
+        self._blocks += 1
+        if estimate.status.is_fault or estimate.inverted:
+            advice = estimate.status.advice if estimate.status.is_fault else INVERTED_ADVICE
+            self._counts[advice] += 1
+            self._first_times.setdefault(advice, max(0.0, estimate.time - STEP))
 
     def notes(self) -> list[str]:
         """The cause and the fix of each fault that lasted a second, or a third of the time."""
-        total = self._counts.total()
+        total = self._blocks
         return [
             f"For {count * STEP:.1f} s of {total * STEP:.1f} s, first at "
-            f"{self._first_times[status]:.1f} s: {status.advice}"
-            for status, count in self._counts.most_common()
-            if status.is_fault and count >= min(1 / STEP, total / 3)
+            f"{self._first_times[advice]:.1f} s: {advice}"
+            for advice, count in self._counts.most_common()
+            if count >= min(1 / STEP, total / 3)
         ]

@@ -46,10 +46,10 @@ NO_SCORE = SourceScore(0.0, 0.0, 0.0)
 
 
 class Activity:
-    """Decides when sound begins and ends."""
+    """Decides which blocks hold a source."""
 
-    def __init__(self, sample_rate: int, inverted: bool) -> None:
-        phases = math.tau * bin_frequencies(sample_rate)[:, None] * LAGS + math.pi * inverted
+    def __init__(self, sample_rate: int) -> None:
+        phases = math.tau * bin_frequencies(sample_rate)[:, None] * LAGS
         self._steering = np.concatenate((np.cos(phases), np.sin(phases))).astype(np.float32)
         self._correlation = np.zeros(len(LAGS), np.float32)
         self._fade = 1.0
@@ -57,10 +57,8 @@ class Activity:
         self._recent: deque[float] = deque(maxlen=blocks_in(0.12))
         self._restlessness: deque[float] = deque(maxlen=RESTLESS_BLOCKS)
         self._listened = 0
-        self._hits = 0
-        self._hold = 0
 
-    def measure(self, heard: Foreground, index: int, power: float) -> SourceScore:
+    def measure(self, heard: Foreground, index: int, power: float, inverted: bool) -> SourceScore:
         """The score of the stream's next block, which is at `index` and has that `power`."""
         energy = heard.energies[index]
         self._fade *= MEMORY
@@ -68,6 +66,8 @@ class Activity:
         if not energy:
             return NO_SCORE
         correlation = heard.covariance[REAL:, index].ravel().dot(self._steering)
+        if inverted:
+            correlation *= -1
         self._correlation = self._fade * self._correlation + correlation
         self._fade = 1.0
         lag = self._correlation.argmax()
@@ -103,8 +103,16 @@ class Activity:
         """Near 0 over steady noise, and 1 over babble."""
         return min([RESTLESS_EXCESS, *self._restlessness]) / RESTLESS_EXCESS
 
+
+class Hold:
+    """Bridges the gaps in speech. That is earned by lasting, so a click gets none."""
+
+    def __init__(self) -> None:
+        self._hits = 0
+        self._hold = 0
+
     def decide(self, hit: bool) -> bool:
-        """Whether to be active. The gaps in speech are bridged, but a click earns no such hold."""
+        """Whether to be active in the next block."""
         self._hits += hit
         if hit:
             self._hold = min(HOLD_BLOCKS, max(1, 2 * self._hits - 5))

@@ -21,6 +21,7 @@ class Status(str, Enum):
     MONO = "same signal in both ears"
     CORRUPT = "invalid samples"
     UNRELATED = "the ears hear unrelated sound"
+    DELAYED = "one channel is late"
 
     def __str__(self) -> str:
         return str(self.value)
@@ -61,7 +62,15 @@ _ADVICE = {
         "The two ears hear unrelated sound, so one may be dead or giving only noise. "
         "Check the wiring, and that the right two channels are chosen."
     ),
+    Status.DELAYED: (
+        "One channel is later than these microphones can make it. Record both with one device, "
+        "since two are never in step, and check that the model is not for a much smaller head."
+    ),
 }
+INVERTED_ADVICE = (
+    "One microphone's polarity is inverted. That is corrected once a talker has been heard. "
+    "To mend it, exchange that microphone's two signal wires, or run `binaural calibrate`."
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -84,3 +93,5 @@ class Estimate:
     """The head's yaw in the fixed frame at `time`."""
     miswiring: float = 0.0
     """Log odds, from all turns so far, that the ears are swapped or `head_yaw` is reversed."""
+    inverted: bool = False
+    """One microphone's polarity is the opposite of the model's, and is being corrected."""

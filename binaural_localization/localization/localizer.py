@@ -8,22 +8,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from binaural_localization import angles
 from binaural_localization.audio.timebase import HIGHEST_RATE, LOWEST_RATE, block_length, blocks_in
-from binaural_localization.cues.foreground import Foreground, ForegroundStream, Use
-from binaural_localization.cues.spectra import LEFT, RIGHT
+from binaural_localization.cues.foreground import Foreground
+from binaural_localization.cues.spectra import REAL
 from binaural_localization.errors import BinauralError
-from binaural_localization.localization.activity import DEFAULT_THRESHOLD, Activity
+from binaural_localization.localization.activity import DEFAULT_THRESHOLD, Hold
 from binaural_localization.localization.blocks import Blocks, checked
 from binaural_localization.localization.estimate import Estimate, Status
-from binaural_localization.localization.health import Health
-from binaural_localization.localization.screening import clipping, screen
+from binaural_localization.localization.front_end import FrontEnd
+from binaural_localization.localization.screening import clipping
 from binaural_localization.model.mixtures import Scorer
 from binaural_localization.model.model import Model
 from binaural_localization.tracking.belief import Belief, Block
 from binaural_localization.tracking.movement import Motion
 
 BATCH_BLOCKS = blocks_in(1.0)  # Enough to spread numpy's overhead, few enough to stay in the cache.
-DROPOUT_BLOCKS = blocks_in(0.2)
-"""Digital silence shorter than this is lost audio, and says nothing about the background."""
 LOUD_POWER = 0.004
 """About -20 dBFS. Anything quieter is not worth searching for clipping."""
 BABBLE_DOUBT = 0.6
@@ -60,16 +58,14 @@ class Localizer:
     def reset(self) -> None:
         """Forget everything heard, and start `Estimate.time` again from zero."""
         self._blocks = Blocks(block_length(self.sample_rate))
-        self._foreground = ForegroundStream(self.sample_rate)
+        self._front_end = FrontEnd(self.sample_rate, self.model.longest_delay, self.model.inverted)
         self._cues = self.model.cues.open(self.sample_rate, self.model.bands)
-        self._motion, self._health = Motion(), Health(self.sample_rate)
-        self._activity = Activity(self.sample_rate, self.model.inverted)
+        self._motion, self._hold = Motion(), Hold()
         self._belief = Belief(self.model)
         self._frames = 0
         self._yaw: float | None = None
         self._active = False
-        self._spoilt = False
-        self._silent_blocks = DROPOUT_BLOCKS
+        self._inverted = False
 
     def skip(self, frames: int) -> None:
         """Account for `frames` of audio that were lost before the next chunk."""
@@ -77,11 +73,11 @@ class Localizer:
             return
         self._frames += frames
         self._blocks = Blocks(self._blocks.length)
-        self._spoilt = True  # Its first frames would hear the cut as a click.
+        self._front_end.interrupt()
         missed = min(frames // self._blocks.length, FORGOTTEN_BLOCKS)
         self._belief.wait(missed, self._yaw or 0.0)
         for _ in range(missed):
-            self._active = self._activity.decide(False)
+            self._active = self._hold.decide(False)
 
     def process(
         self, chunk: ArrayLike, head_yaw: float | YawAt | None = None, *, muted: bool = False
@@ -123,40 +119,34 @@ class Localizer:
         yaws: list[float | None],
         muted: bool,
     ) -> list[Estimate]:
-        faults = screen(samples)
         movements = [self._motion.advance(yaw) for yaw in yaws]
-        uses = [
-            self._use(movement.use, fault, muted)
-            for movement, fault in zip(movements, faults, strict=True)
-        ]
-        heard = self._foreground.hear(samples, uses)
+        uses = [movement.use for movement in movements]
+        heard, detections = self._front_end.hear(samples, uses, muted, self.activity_threshold)
         scores = self._score(heard)
 
         estimates = []
-        for index, levels in enumerate(self._health.levels(heard)):
-            power = levels[0][LEFT] + levels[0][RIGHT]
-            sound = self._activity.measure(heard, index, power)
-            credible, fault = self._health.judge(heard, index, levels, faults[index], sound)
-            hit = uses[index] is not Use.NOTHING and self._activity.stands_out(
-                sound, heard.excesses[index], self.activity_threshold
-            )
-            status = fault or (Status.MUTED if muted else None)
+        for index, (hit, status, inverted, restlessness) in enumerate(detections):
             if status:
-                self._activity.stop()
+                self._hold.stop()
+            if inverted != self._inverted:
+                # Whoever was heard in the other polarity was a phantom.
+                self._inverted = inverted
+                self._belief.wait(FORGOTTEN_BLOCKS, movements[index].yaw)
             evidence, weight, shadow = _NO_SCORE if status else scores[index]
             if evidence is not None and not hit:
                 # What does not stand out of babble is mostly other voices.
-                discount = 1 - BABBLE_DOUBT * self._activity.restlessness**4
+                discount = 1 - BABBLE_DOUBT * restlessness**4
                 evidence, weight = discount * evidence, discount * weight
             movement = movements[index]
-            if hit and power > LOUD_POWER and clipping(samples[:, index, None]).item():
+            loud = hit and heard.total[:REAL, index].sum() > LOUD_POWER
+            if loud and clipping(samples[:, index, None]).item():
                 shadow = 0.0
-            block = Block(evidence, weight, movement, hit and credible, shadow)
+            block = Block(evidence, weight, movement, hit, shadow)
             hit = self._belief.update(block, onset=not self._active)
-            self._active = active = self._activity.decide(hit)
+            self._active = active = self._hold.decide(hit)
             status = status or (Status.ACTIVE if active else Status.QUIET)
             azimuth, confidence, posterior, sources, miswiring = self._belief.answer(movement.yaw)
-            where = (confidence, posterior.copy(), sources, movement.yaw, miswiring)
+            where = (confidence, posterior.copy(), sources, movement.yaw, miswiring, inverted)
             estimates.append(Estimate(times[index], azimuth, active, status, *where))
         return estimates
 
@@ -179,11 +169,3 @@ class Localizer:
                         shadow = float(np.vdot(weights[row], abs(values[row, ..., -1]))) / weight
                     scores[present[row]] = rows[row], weight, shadow
         return scores
-
-    def _use(self, use: Use, fault: Status | None, muted: bool) -> Use:
-        """What a block is good for: `use`, unless something spoils it or the block before."""
-        self._silent_blocks = self._silent_blocks + 1 if fault is Status.SILENCE else 0
-        spoilt, self._spoilt = self._spoilt, bool(fault) and self._silent_blocks < DROPOUT_BLOCKS
-        if muted or self._spoilt:
-            return Use.NOTHING
-        return Use.SILENT if fault else Use.NOTHING if spoilt else use

@@ -1,5 +1,6 @@
 """What the localizer knows about one head."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,8 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization import angles
+from binaural_localization.cues.gammatone import ITD
 from binaural_localization.cues.interface import CueSet
 from binaural_localization.model.mixtures import Mixtures
+
+LONGEST_DELAY = 0.5 / 343
+"""Seconds across the widest pair of microphones, for a model that knows nothing of delays."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,3 +51,16 @@ class Model:
         lowest = np.argmin(self.bands)
         resultant = self.mixtures.weights[lowest] * np.cos(self.mixtures.means[lowest, :, :, 0])
         return bool(resultant[0].sum() < 0)
+
+    @property
+    def longest_delay(self) -> float:
+        """The most seconds by which one ear hears a sound before the other."""
+        firsts, centres = self.mixtures.peaks()[:, :, 0, 0], self.cues.centres[self.bands]
+        if self.cues.circular[0]:
+            # Up to 1.5 kHz a phase can be followed from one azimuth to the next.
+            low = centres <= max(1500, centres.min())
+            phases = np.unwrap(angles.wrap(firsts[low] + math.pi * self.inverted))
+            return float(np.median(np.abs(phases).max(axis=1) / (math.tau * centres[low])))
+        if self.cues.dimensions[0] == ITD:
+            return float(np.median(np.abs(firsts).max(axis=1))) / 1000
+        return LONGEST_DELAY

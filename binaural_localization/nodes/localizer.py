@@ -7,7 +7,7 @@ from typing import Any
 
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.catalog import load_model
-from binaural_localization.localization.estimate import Status
+from binaural_localization.localization.estimate import INVERTED_ADVICE, Status
 from binaural_localization.localization.stamped import StampedLocalizer, StreamSettings
 from binaural_localization.nodes.plumbing.audio_input import (
     STOPPED_AFTER,
@@ -58,7 +58,7 @@ class LocalizerNode(ConfigurableNode):
         self._yaw = YawInput(self, self._stream.head)
         self._audio = AudioInput(self, settings.audio, self._hear)
         self._status = Status.QUIET
-        self._withheld = False
+        self._withheld = self._inverted = False
         self._miswiring = 0.0
         self._next_due = 0.0
         self._mute = Mute(self, self._stream.set_muted)
@@ -74,6 +74,7 @@ class LocalizerNode(ConfigurableNode):
         for stamped in self._stream.process(*chunks):
             estimate = stamped.estimate
             self._status, self._miswiring = estimate.status, estimate.miswiring
+            self._inverted = estimate.inverted
             self._withheld = estimate.active and estimate.confidence < settings.min_confidence
             self._next_due = time.monotonic() + STOPPED_AFTER + chunks[-1].duration
             if self._withheld:
@@ -97,6 +98,8 @@ class LocalizerNode(ConfigurableNode):
             return Report(WARN, "The audio has several publishers. Stop or remap all but one.")
         if self._miswiring > MISWIRED_ODDS and not self._status.is_fault:
             return Report(WARN, MISWIRED)
+        if self._inverted and not self._status.is_fault:
+            return Report(WARN, INVERTED_ADVICE)
         if self._withheld:
             return Report(OK, "A source is heard, but its confidence is below min_confidence.")
         return Report(ERROR if self._status.is_fault else OK, self._status.advice)

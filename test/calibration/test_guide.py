@@ -1,4 +1,5 @@
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from binaural_localization.calibration.guide import Guide
 from binaural_localization.calibration.listening import YawChunk, run
 from binaural_localization.calibration.microphone_check import check
 from binaural_localization.errors import BinauralError
-from testbed.sounds import MODEL, talker
+from testbed.sounds import MODEL, late, talker
 from testbed.takes import RATE, Kept, place_in
 
 
@@ -62,6 +63,9 @@ def hiss_on_the_left(audio):
         (lambda audio: np.clip(6 * audio, -1, 1), "clipping"),
         (lambda audio: np.clip(300 * audio, -1, 1), "clipping"),
         (lambda audio: audio * [1, -1], "inverted polarity"),
+        (partial(late, samples=8), "late channel"),
+        (partial(late, samples=-28), "late channel"),
+        (partial(late, samples=100), "late channel"),
     ],
 )
 def test_check_names_the_fault_and_no_other(change, fault):
@@ -71,3 +75,7 @@ def test_check_names_the_fault_and_no_other(change, fault):
 @pytest.mark.parametrize(("model", "expected"), [(MODEL, []), ("kemar", ["model"])])
 def test_check_tells_a_model_that_fits_from_one_that_does_not(model, expected):
     assert faults(model=model) == expected
+
+
+def test_check_reports_inverted_polarity_although_the_localizer_corrects_it():
+    assert faults(lambda audio: audio * [1, -1], MODEL) == ["inverted polarity"]

@@ -126,6 +126,13 @@ def test_a_channel_fault_is_reported_with_its_cause(tmp_path, mixing, fault):
     assert fault.advice in localize(path)
 
 
+def test_inverted_polarity_is_named_and_changes_no_azimuth(tmp_path):
+    upright = save(tmp_path / "upright.wav", talker().samples)
+    inverted = save(tmp_path / "inverted.wav", talker().samples * [1, -1])
+    assert np.mean(azimuths(inverted)) == pytest.approx(np.mean(azimuths(upright)), abs=1)
+    assert "polarity" in localize(inverted) and "polarity" not in localize(upright)
+
+
 def test_mistakes_get_one_message_and_spoil_no_file(tmp_path):
     (kept := tmp_path / "kept.csv").write_text("earlier results")
     mono = save(tmp_path / "mono.wav", talker().samples[:, 0])

@@ -123,6 +123,16 @@ def test_when_the_audio_stops_so_does_active_and_each_reason_is_logged_once(ros,
     assert capfd.readouterr().err.count("Nobody publishes") == 1
 
 
+def test_inverted_polarity_is_a_warning(ros):
+    feed = Feed(ros)
+    sound = talker(-50, 7, RATE)
+    sound[:, 1] *= -1
+    feed.play(sound[: 2 * RATE])
+    rest = feed.messages(sound[2 * RATE :])
+    status = ros.diagnosis("localizer", "polarity", meanwhile=lambda: feed.send([next(rest)]))
+    assert status.level == DiagnosticStatus.WARN
+
+
 def hiss(sound):
     return sound.std() * np.random.default_rng(1).standard_normal(len(sound))
 
