@@ -1,4 +1,4 @@
-"""Audio as ROS messages, for live topics and bags. `audio_messages` reads them back."""
+"""Audio as ROS messages, for live topics and bags. `messages` reads them back."""
 
 from typing import Any
 
@@ -14,15 +14,10 @@ _PREFERRED = (types.AUDIO_DATA_STAMPED, types.AUDIO_STAMPED, types.FLOAT32_ARRAY
 _FORMAT_NAMES = {"int16": "S16LE", "int32": "S32LE", "float32": "F32LE"}
 
 
-def default_audio_type() -> str:
-    """The best audio message that is installed."""
-    return next((name for name in _PREFERRED if message_class(name)), types.FLOAT32_ARRAY)
-
-
 def installed_audio_type(name: str) -> str:
-    """The full name of the type that a user asks for; the default one for an empty `name`."""
+    """The full name of the type that a user asks for; the best one for an empty `name`."""
     if not name:
-        return default_audio_type()
+        return next(filter(message_class, _PREFERRED), types.FLOAT32_ARRAY)
     installed = [each for each in types.CODECS if message_class(each)]
     if not message_class(types.AUDIO_DATA_STAMPED) and message_class(types.AUDIO_STAMPED):
         installed.remove(types.AUDIO_DATA)  # The other package's, which has no format.

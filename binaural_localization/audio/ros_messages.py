@@ -14,8 +14,8 @@ Build = Callable[..., Any]
 
 
 @cache
-def message_class(type_name: str) -> Any | None:
-    """The installed class of `package/msg/Name`, if there is one."""
+def message_class(type_name: str) -> Any:
+    """The installed class of `package/msg/Name`, or None."""
     package, _, name = type_name.split("/")
     try:
         return getattr(import_module(f"{package}.msg"), name, None)

@@ -7,15 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from binaural_localization.audio.device import CapturedChunk, CaptureSettings, Microphone
-from binaural_localization.audio.encoding import encode_audio, encode_info, installed_audio_type
-from binaural_localization.audio.messages import INFO_TYPE, NEEDS_INFO
-from binaural_localization.audio.ros_messages import message_class
 from binaural_localization.errors import BinauralError
-from binaural_localization.nodes.plumbing.audio_topics import info_topic
+from binaural_localization.nodes.plumbing.audio_topics import AudioOutput
 from binaural_localization.nodes.plumbing.clock import ros_time_at
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
 from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
-from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.settings import setting
 
 RETRY_SECONDS = 1.0
@@ -46,19 +42,17 @@ class AudioCaptureNode(ConfigurableNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__("audio_capture", **options)
-        self._settings = Parameters(self, AudioCaptureParameters).current
-        self._type = installed_audio_type(self._settings.message_type)
-        depth = max(round(RESEND_SECONDS / self._settings.capture.chunk_s), 3)
-        self._audio = self._publisher(self._type, "audio", depth)
-        self._info = None
-        if self._type in NEEDS_INFO:
-            self._info = self._publisher(INFO_TYPE, info_topic(self), LATCHED)
-        self._microphone = Microphone(self._settings.capture)
+        given = Parameters(self, AudioCaptureParameters).current
+        depth = max(round(RESEND_SECONDS / given.capture.chunk_s), 3)
+        self._audio = AudioOutput(
+            self, given.message_type, depth, given.frame_id, given.stamp_arrays
+        )
+        self._microphone = Microphone(given.capture)
         self._state = Report(OK, "Opening the device.")
         self._chunks = self._overflows = self._openings = 0
         self._lost_seconds = self._warn_until = 0.0
         self._stopping = threading.Event()
-        Diagnostics(self, self._report, hardware_id=self._settings.capture.device)
+        Diagnostics(self, self._report, hardware_id=given.capture.device)
         self._thread = threading.Thread(target=self._keep_capturing, daemon=True)
         self._thread.start()
 
@@ -68,10 +62,6 @@ class AudioCaptureNode(ConfigurableNode):
             self._microphone.interrupt()
             self._thread.join(0.1)
         super().destroy_node()
-
-    def _publisher(self, type_name: str, topic: str, qos: Any) -> Any:
-        message_type: Any = message_class(type_name)
-        return self.create_publisher(message_type, topic, qos)
 
     def _keep_capturing(self) -> None:
         while not self._stopping.is_set():
@@ -91,23 +81,13 @@ class AudioCaptureNode(ConfigurableNode):
     def _announce(self, chunk: CapturedChunk) -> None:
         self._openings += 1
         self._state = Report(OK, f"Capturing '{self._microphone.name}' at {chunk.sample_rate} Hz.")
-        if self._info:
-            self._info.publish(encode_info(chunk.samples, chunk.sample_rate))
 
     def _publish(self, chunk: CapturedChunk) -> None:
         if chunk.overflowed:
             self._overflows += 1
             self._lost_seconds += chunk.lost
             self._warn_until = time.monotonic() + OVERFLOW_WARNING_SECONDS
-        message = encode_audio(
-            self._type,
-            chunk.samples,
-            chunk.sample_rate,
-            ros_time_at(self, chunk.time),
-            self._settings.frame_id,
-            stamp_arrays=self._settings.stamp_arrays,
-        )
-        self._audio.publish(message)
+        self._audio.publish(chunk.samples, chunk.sample_rate, ros_time_at(self, chunk.time))
         self._chunks += 1
 
     def _report(self) -> Report:
@@ -119,7 +99,7 @@ class AudioCaptureNode(ConfigurableNode):
                 WARN, "Audio was lost: the input overflowed. Free some CPU, or raise chunk_s."
             )
         values = {
-            "audio type": self._type,
+            "audio type": self._audio.type_name,
             "chunks": self._chunks,
             "overflows": self._overflows,
             "lost seconds": round(self._lost_seconds, 3),

@@ -11,17 +11,14 @@ from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import Marker, MarkerArray
 
-from binaural_localization.audio.encoding import encode_audio, encode_info, installed_audio_type
-from binaural_localization.audio.messages import NEEDS_INFO
-from binaural_localization.audio.ros_messages import build_header, message_class
+from binaural_localization.audio.ros_messages import build_header
 from binaural_localization.behaviour.motion import Motion, Waypoint
 from binaural_localization.nodes.plumbing import clock
-from binaural_localization.nodes.plumbing.audio_topics import info_topic
+from binaural_localization.nodes.plumbing.audio_topics import AudioOutput
 from binaural_localization.nodes.plumbing.diagnostics import OK, Diagnostics, Report
 from binaural_localization.nodes.plumbing.markers import bearing_pose, marker
 from binaural_localization.nodes.plumbing.neck_messages import read_trajectory
 from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
-from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.settings import setting
 from binaural_localization.simulation.robot import (
     FORWARD_TOPIC,
@@ -57,12 +54,8 @@ class HeadSimulatorNode(ConfigurableNode):
         self.begun = self.finished = False
         self.origin = clock.now(self)
         """The clock's time at the scene's start."""
-        self._audio_type = installed_audio_type(given.message_type)
-        audio_class: Any = message_class(self._audio_type)
-        self._audio = self.create_publisher(audio_class, "audio", 50)
-        if self._audio_type in NEEDS_INFO:
-            info = encode_info(np.zeros((0, 2), np.float32), self.robot.scene.sample_rate)
-            self.create_publisher(type(info), info_topic(self), LATCHED).publish(info)
+        self._audio = AudioOutput(self, given.message_type, 50, given.frame_id)
+        self._audio.describe(np.zeros((0, 2), np.float32), self.robot.scene.sample_rate)
         self._joints = self.create_publisher(JointState, "joint_states", 50)
         self._truth = self.create_publisher(PoseArray, "truth", 10)
         self._markers = self.create_publisher(MarkerArray, "sound/markers", 10)
@@ -76,7 +69,7 @@ class HeadSimulatorNode(ConfigurableNode):
         robot, now = self.robot, clock.now(self)
         if not -MOST_LATE < now - self.origin - robot.time < MOST_LATE:
             self.origin = now - robot.time
-        if not self.begun and self._audio.get_subscription_count():
+        if not self.begun and self._audio.publisher.get_subscription_count():
             self.begun = True
             self._rewind()
         while self.origin + robot.time + robot.block_seconds <= now and not self.finished:
@@ -113,10 +106,7 @@ class HeadSimulatorNode(ConfigurableNode):
         end = self.origin + block.end
         state = JointState(header=build_header(end, ""), name=[JOINT], position=[block.yaw])
         self._joints.publish(state)
-        stamp = self.origin + block.start
-        self._audio.publish(
-            encode_audio(self._audio_type, block.audio, rate, stamp, frame, stamp_arrays=True)
-        )
+        self._audio.publish(block.audio, rate, self.origin + block.start)
         azimuths = self.robot.scene.azimuths(block.end, block.yaw)
         poses = [bearing_pose(azimuth, TALKER_DISTANCE) for azimuth in azimuths]
         header = build_header(end, frame)

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from geometry_msgs.msg import Quaternion
 from nav_msgs.msg import Odometry
 from rclpy.duration import Duration
 from rclpy.node import Node
@@ -14,14 +15,12 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 from std_srvs.srv import SetBool
 
-from binaural_localization.audio.encoding import default_audio_type, encode_audio, encode_info
-from binaural_localization.audio.messages import INFO_TYPE, NEEDS_INFO
 from binaural_localization.audio.recording import Event, Kind, ReadOptions
-from binaural_localization.audio.ros_messages import build_header, message_class
+from binaural_localization.audio.ros_messages import build_header
 from binaural_localization.audio.timebase import block_length
 from binaural_localization.audio.timeline import AudioChunk, stamp_of
 from binaural_localization.io.recording import open_recording
-from binaural_localization.nodes.plumbing.qos import LATCHED
+from binaural_localization.nodes.plumbing.audio_topics import AudioOutput
 
 NAMESPACE = "/replay"
 """Not a choice: in the robot's own namespace, replayed sound could turn its neck."""
@@ -53,22 +52,11 @@ class ReplayNode(Node):
         self._started = False
         self._position = self._next.arrival
         self._last_tick = 0.0
-        self._audio_type = default_audio_type()
-        self._format: object = None
-        if self._audio_type in NEEDS_INFO:
-            info_type: Any = message_class(INFO_TYPE)
-            self._info = self.create_publisher(info_type, "audio_info", LATCHED)
-        types: dict[Kind, Any] = {
-            Kind.AUDIO: message_class(self._audio_type),
-            Kind.JOINTS: JointState,
-            Kind.ODOMETRY: Odometry,
-            Kind.MUTE: Bool,
-        }
-        self._outputs = {
-            kind: self.create_publisher(message_type, kind.value, _QUEUE)
-            for kind, message_type in types.items()
-        }
-        self._describe(opening[-1].message)
+        self._audio = AudioOutput(self, "", _QUEUE, "")
+        self._audio.describe(opening[-1].message.samples, opening[-1].message.sample_rate)
+        self._joints = self.create_publisher(JointState, Kind.JOINTS.value, _QUEUE)
+        self._odometry = self.create_publisher(Odometry, Kind.ODOMETRY.value, _QUEUE)
+        self._mute = self.create_publisher(Bool, Kind.MUTE.value, _QUEUE)
         self.create_service(SetBool, "~/pause", self._pause)
         self.create_timer(min(max(0.02 / speed, 0.002), 0.05), self._tick)
 
@@ -76,7 +64,7 @@ class ReplayNode(Node):
         """Close the recording and, at its end, let subscribers take what is still on its way."""
         self._source.close()
         if self.finished:
-            self._outputs[Kind.AUDIO].wait_for_all_acked(Duration(seconds=3))
+            self._audio.publisher.wait_for_all_acked(Duration(seconds=3))
 
     def _read(self, path: Path, reading: ReadOptions, loop: bool) -> Generator[Event, None, None]:
         now = time.time()
@@ -101,7 +89,7 @@ class ReplayNode(Node):
         now = time.monotonic()
         elapsed, self._last_tick = now - self._last_tick, now
         if not self._started:
-            if self._outputs[Kind.AUDIO].get_subscription_count():
+            if self._audio.publisher.get_subscription_count():
                 self._start_by = min(self._start_by, now + _SETTLE)
             self._started = now >= self._start_by
             return
@@ -114,7 +102,7 @@ class ReplayNode(Node):
             event = self._next
             if event.arrival > self._position:
                 return
-            self._outputs[event.kind].publish(self._message(event))
+            self._publish(event)
             self._next = next(self._events, event)
             self.finished = self._next is event
             if self.finished:
@@ -122,29 +110,26 @@ class ReplayNode(Node):
             if self._next.arrival < event.arrival:
                 self._position = self._next.arrival
 
-    def _describe(self, chunk: AudioChunk) -> None:
-        audio_format = (chunk.samples.dtype, chunk.sample_rate)
-        if self._audio_type in NEEDS_INFO and audio_format != self._format:
-            self._format = audio_format
-            self._info.publish(encode_info(chunk.samples, chunk.sample_rate))
-
-    def _message(self, event: Event) -> Any:
-        """The installed type's message, with the fields that the localizer reads."""
+    def _publish(self, event: Event) -> None:
+        """In the installed type's message, with the fields that the localizer reads."""
         old = event.message
         if event.kind is Kind.AUDIO:
-            self._describe(old)
-            return encode_audio(
-                self._audio_type, old.samples, old.sample_rate, old.start, stamp_arrays=True
+            self._audio.publish(old.samples, old.sample_rate, old.start)
+        elif event.kind is Kind.MUTE:
+            self._mute.publish(Bool(data=bool(old.data)))
+        elif event.kind is Kind.JOINTS:
+            state = JointState(header=_header(event), name=old.name, position=old.position.tolist())
+            self._joints.publish(state)
+        else:
+            odometry = Odometry(header=_header(event))
+            odometry.pose.pose.orientation = Quaternion(
+                **{axis: getattr(old.pose.pose.orientation, axis) for axis in "xyzw"}
             )
-        if event.kind is Kind.MUTE:
-            return Bool(data=bool(old.data))
-        header = build_header(stamp_of(old, event.arrival), old.header.frame_id)
-        if event.kind is Kind.JOINTS:
-            return JointState(header=header, name=old.name, position=old.position.tolist())
-        message = Odometry(header=header)
-        for axis in "xyzw":
-            setattr(message.pose.pose.orientation, axis, getattr(old.pose.pose.orientation, axis))
-        return message
+            self._odometry.publish(odometry)
+
+
+def _header(event: Event) -> Any:
+    return build_header(stamp_of(event.message, event.arrival), event.message.header.frame_id)
 
 
 def _up_to_audio(events: Iterator[Event]) -> list[Event]:

@@ -184,9 +184,8 @@ class _Subscription:
     def open(self, type_name: str, qos: QoSProfile) -> None:
         if type_name != self.type_name or qos != self.subscription.qos_profile:
             self.close()
-            message_type: Any = message_class(type_name)
             self.subscription = self._node.create_subscription(
-                message_type, self.topic, self._callback, qos
+                message_class(type_name), self.topic, self._callback, qos
             )
             self.type_name = type_name
 

@@ -17,7 +17,7 @@ from binaural_localization.errors import BinauralError
 AnyNode = TypeVar("AnyNode", bound=Node)
 
 
-class Session:
+class Session(ExitStack):
     """Owns rclpy, one executor and the nodes added to it. Use it in a `with` statement."""
 
     def __init__(self, arguments: Sequence[str] = ()) -> None:
@@ -29,21 +29,15 @@ class Session:
             raise BinauralError(
                 f"ROS could not start. Check its arguments and parameter files: {error}"
             ) from error
-        self._cleanup = ExitStack()
-        self._cleanup.callback(rclpy.shutdown)
+        super().__init__()
+        self.callback(rclpy.shutdown)
         self.executor = SingleThreadedExecutor()
-        self._cleanup.callback(self.executor.shutdown)
+        self.callback(self.executor.shutdown)
         self.interrupted = False
-
-    def __enter__(self) -> "Session":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
 
     def add(self, node: AnyNode) -> AnyNode:
         """Spin this node too, and call its `destroy_node` when the session ends."""
-        self._cleanup.callback(node.destroy_node)
+        self.callback(node.destroy_node)
         self.executor.add_node(node)
         return node
 
