@@ -1,7 +1,5 @@
 """Audio files, whole or block by block: whatever libsndfile reads, and unfinished WAVs."""
 
-from __future__ import annotations
-
 import io
 import os
 import struct
@@ -30,10 +28,11 @@ class _Stream(soundfile.SoundFile):  # type: ignore[misc]
         return False
 
 
-class AudioFile:
+class AudioFile(ExitStack):
     """An open audio file, read once from start to end. Use it in a `with` block."""
 
     def __init__(self, path: str | Path) -> None:
+        super().__init__()
         self.path = Path(path)
         self.damage = ""
         """After `blocks`: where and why the file ended early, if it did."""
@@ -57,13 +56,7 @@ class AudioFile:
             self.frames: int = self._sound.frames
             """As the header says; enormous where it does not say."""
             check_format(self.sample_rate, self.channels, str(self.path))
-            self._stack = stack.pop_all()
-
-    def __enter__(self) -> AudioFile:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._stack.close()
+            self.push(stack.pop_all())
 
     def blocks(self, frames: int) -> Iterator[NDArray[np.float32]]:
         """(frames, channels) at a time, full scale 1. A damaged file gives what can be read."""

@@ -1,10 +1,11 @@
 """A recording as one stream of events: audio, and what the robot did meanwhile."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -39,14 +40,16 @@ class Event:
     """An `AudioChunk` for audio; for the rest, an object with the ROS message's fields."""
 
 
-class Recording(Protocol):
-    path: Path
-    topics: dict[Kind, str]
-    """The topic that each kind of event comes from. An audio file has none."""
-    progress: float
-    """The share read so far."""
-    notes: list[str]
-    """What the user should know about the reading. Complete once `events` has ended."""
+class Recording(ABC):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.topics: dict[Kind, str] = {}
+        """The topic that each kind of event comes from. An audio file has none."""
+        self.progress = 0.0
+        """The share read so far."""
+        self.notes: list[str] = []
+        """What the user should know about the reading. Complete once `events` has ended."""
 
+    @abstractmethod
     def events(self) -> Iterator[Event]:
         """Everything once, in the order of recording, in flat memory."""

@@ -1,13 +1,12 @@
 """The topics and messages of a ROS 2 or ROS 1 bag, however it was split, compressed or cut off."""
 
-from __future__ import annotations
-
 import re
 import shutil
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing, suppress
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
@@ -29,13 +28,14 @@ _FORMATS: dict[bytes, tuple[Any, Callable[[BinaryIO], Iterator[Record]]]] = {
 }
 
 
-class Bag:
+class Bag(ExitStack):
     """An open bag: a folder or a single file. Use it in a `with` block."""
 
     def __init__(self, path: Path) -> None:
+        super().__init__()
         self.path = path
         self._missing = missing_files(path)
-        self._stores: dict[Topic, Any] = {}
+        self._store = cache(_typestore)
         with ExitStack() as stack:
             self._files = [_File(file, stack) for file in bag_files(path)]
             self.counts: Counter[Topic] = sum((file.counts for file in self._files), Counter())
@@ -46,13 +46,7 @@ class Bag:
                     f"{path} {reason if self.damaged else 'holds no messages'}. Record it again."
                 )
             self._ros1 = any(file.ros1 for file in self._files)
-            self._stack = stack.pop_all()
-
-    def __enter__(self) -> Bag:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._stack.close()
+            self.push(stack.pop_all())
 
     @property
     def damaged(self) -> list[str]:
@@ -67,9 +61,7 @@ class Bag:
 
     def deserialize(self, topic: Topic, data: bytes) -> Any | None:
         """The message, or None if the bytes are not one."""
-        if topic not in self._stores:
-            self._stores[topic] = _typestore(topic)
-        store = self._stores[topic]
+        store = self._store(topic)
         try:
             if self._ros1:
                 return store.deserialize_ros1(data, topic.type_name)

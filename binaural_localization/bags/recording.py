@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from binaural_localization.audio import messages as audio
-from binaural_localization.audio.recording import Event, Kind, ReadOptions
+from binaural_localization.audio.recording import Event, Kind, ReadOptions, Recording
 from binaural_localization.bags.reader import Bag
 from binaural_localization.bags.salvage import Record, Topic
 from binaural_localization.errors import BinauralError
@@ -22,13 +22,11 @@ _TYPES: dict[Kind, Collection[str]] = {
 }
 
 
-class BagRecording:
-    """A `Recording` of an open bag."""
+class BagRecording(Recording):
+    """Of an open bag."""
 
     def __init__(self, bag: Bag, options: ReadOptions) -> None:
-        self.path = bag.path
-        self.progress = 0.0
-        self.notes: list[str] = []
+        super().__init__(bag.path)
         self._bag = bag
         self._audio = (
             self._named(options.audio_topic, Kind.AUDIO)

@@ -1,7 +1,7 @@
 """What to evaluate on: each recording among the user's inputs, with the source of its truth."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,7 +33,7 @@ def find_cases(
         if not path.is_dir() or is_bag(path):
             cases.append(_case(path, given, from_topic))
             continue
-        recordings = sorted({*audio_files(path), *_bags_in(path)})
+        recordings = sorted({*audio_files(path), *filter(is_bag, path.iterdir())})
         labelled = (path / TABLE).exists() or not any(
             is_bag(one) or truth_path(one).exists() for one in recordings
         )
@@ -45,10 +45,6 @@ def find_cases(
             warn_of_skipped(path, [*recordings, *beside], "not read")
             cases += (_case(one, given, from_topic) for one in recordings)
     return list({case.path.resolve(): case for case in cases}.values())
-
-
-def _bags_in(folder: Path) -> Iterator[Path]:
-    return (path for path in folder.iterdir() if is_bag(path))
 
 
 def _case(path: Path, given: Sequence[Interval] | None, from_topic: bool) -> Case:

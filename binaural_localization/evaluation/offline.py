@@ -28,41 +28,36 @@ def localize_recording(
 ) -> Iterator[StampedEstimate]:
     """Every estimate in turn. What went wrong with the stream is added to `recording.notes`."""
     localizer = StampedLocalizer(model, settings)
-    estimates = _estimates(recording, localizer, progress, on_truth)
-    if (first := next(estimates, None)) is None:
+
+    def estimates() -> Iterator[StampedEstimate]:
+        batch: list[AudioChunk] = []
+        seconds = 0.0
+        for event in recording.events():
+            if event.kind is Kind.AUDIO:
+                batch.append(event.message)
+                seconds += event.message.duration
+            elif event.kind is Kind.JOINTS:
+                localizer.head.add_joint_state(event.message, event.arrival)
+            elif event.kind is Kind.ODOMETRY:
+                localizer.head.add_odometry(event.message, event.arrival)
+            elif event.kind is Kind.TRUTH:
+                on_truth(event)
+            if event.kind is Kind.MUTE or seconds >= _BATCH_SECONDS or len(batch) >= _BATCH_CHUNKS:
+                yield from localizer.process(*batch)
+                batch, seconds = [], 0.0
+                progress(recording.progress)
+            if event.kind is Kind.MUTE:
+                localizer.set_muted(bool(event.message.data))
+        yield from localizer.process(*batch)
+        yield from localizer.flush()
+
+    last = None
+    for last in estimates():
+        yield last
+    if last is None:
         raise BinauralError(f"{recording.path} has less than 40 ms of audio. Record for longer.")
-    yield first
-    yield from estimates
     progress(1.0)
     recording.notes += _notes(localizer, recording)
-
-
-def _estimates(
-    recording: Recording,
-    localizer: StampedLocalizer,
-    progress: Callable[[float], None],
-    on_truth: Callable[[Event], None],
-) -> Iterator[StampedEstimate]:
-    batch: list[AudioChunk] = []
-    seconds = 0.0
-    for event in recording.events():
-        if event.kind is Kind.AUDIO:
-            batch.append(event.message)
-            seconds += event.message.duration
-        elif event.kind is Kind.JOINTS:
-            localizer.head.add_joint_state(event.message, event.arrival)
-        elif event.kind is Kind.ODOMETRY:
-            localizer.head.add_odometry(event.message, event.arrival)
-        elif event.kind is Kind.TRUTH:
-            on_truth(event)
-        if event.kind is Kind.MUTE or seconds >= _BATCH_SECONDS or len(batch) >= _BATCH_CHUNKS:
-            yield from localizer.process(*batch)
-            batch, seconds = [], 0.0
-            progress(recording.progress)
-        if event.kind is Kind.MUTE:
-            localizer.set_muted(bool(event.message.data))
-    yield from localizer.process(*batch)
-    yield from localizer.flush()
 
 
 def _notes(localizer: StampedLocalizer, recording: Recording) -> Iterator[str]:

@@ -40,12 +40,9 @@ def open_recording(path: Path, options: ReadOptions | None = None) -> Iterator[R
             yield _FileRecording(file, options)
 
 
-class _FileRecording:
+class _FileRecording(Recording):
     def __init__(self, file: AudioFile, options: ReadOptions) -> None:
-        self.path = file.path
-        self.topics: dict[Kind, str] = {}
-        self.progress = 0.0
-        self.notes: list[str] = []
+        super().__init__(file.path)
         self._file = file
         self._ears = options.ears
         if file.channels > 2 and options.ears is None:

@@ -11,6 +11,7 @@ from binaural_localization.acoustics.responses import (
     HeadResponses,
     OffPlane,
     azimuths_and_elevations,
+    unit_vectors,
     within_elevations,
 )
 from binaural_localization.errors import BinauralError
@@ -141,9 +142,7 @@ def _vectors(file: Any, name: str, count: int, default: tuple[int, int, int]) ->
     if _text(described, "Type").lower() == "spherical":
         in_radians = _text(described, "Units").lower().startswith("rad")
         azimuth, elevation = (values[:, :2] if in_radians else np.radians(values[:, :2])).T
-        flat = np.cos(elevation)
-        unit = np.stack([flat * np.cos(azimuth), flat * np.sin(azimuth), np.sin(elevation)], 1)
-        values = unit * values[:, 2:]
+        values = unit_vectors(azimuth, elevation) * values[:, 2:]
     return np.broadcast_to(values, (count, 3))
 
 

@@ -1,7 +1,5 @@
 """What happened in a demo: snapshots to draw, and how the head did with each talker."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

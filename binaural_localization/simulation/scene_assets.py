@@ -1,7 +1,5 @@
 """The heads and recordings that a scene names: shipped ones, or files beside the scene."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

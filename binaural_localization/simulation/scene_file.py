@@ -1,7 +1,5 @@
 """Scenes written in YAML. `scene_fields` declares what they may hold."""
 
-from __future__ import annotations
-
 import math
 from pathlib import Path
 

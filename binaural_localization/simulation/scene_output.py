@@ -1,7 +1,5 @@
 """A rendered scene as an audio file or a bag, with its ground truth."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 import os
