@@ -69,7 +69,7 @@ def empty_room(rng: np.random.Generator, head_name: str, duration: float) -> Sce
         head(head_name),
         duration,
         room=Room(rng.uniform(0.25, 0.6), rng.uniform(2, 8)),
-        servo=Servo(SERVO_DB, rng.uniform(-math.pi, math.pi)),
+        servo=Servo(level_db=SERVO_DB, azimuth_deg=rng.uniform(-180, 180)),
         neck=NECK,
         diffuse_noise_db=TALKER_DB - SNR_DB,
         seed=int(rng.integers(2**31)),

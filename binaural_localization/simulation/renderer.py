@@ -80,7 +80,8 @@ class SceneRenderer:
             effort = np.abs(np.diff(yaws)) / np.diff(times) / self._scene.neck.speed
             fresh = self._servo[block % len(self._servo)] * np.repeat(np.sqrt(effort), self.hop)
             self._servo_sound = np.concatenate([self._servo_sound[self.frames :], fresh])
-            heard.append((self._servo_sound, np.full(HOPS + 1, self._scene.servo.azimuth), 0.0))
+            azimuth = math.radians(self._scene.servo.azimuth_deg)
+            heard.append((self._servo_sound, np.full(HOPS + 1, azimuth), 0.0))
 
         audio = self._rng.standard_normal((self.frames, 2))
         audio *= 10 ** (self._scene.microphone_noise_db / 20)
@@ -176,7 +177,7 @@ class _Reverberation:
             tail = rooms.reverberant_tail(
                 np.random.default_rng([self._seed, 2]),
                 replace(self._head, azimuths=angles.wrap(self._head.azimuths + yaw)),
-                self._room.rt60,
+                self._room.rt60_s,
                 self._room.direct_to_reverberant_db,
             )
             padded = np.pad(tail.T, ((0, 0), (0, -len(tail) % self._frames))).astype(np.float32)

@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from binaural_localization import angles
 from binaural_localization.acoustics.responses import HeadResponses
+from binaural_localization.settings import setting
+from binaural_localization.settings_file import Section
 
 
 @dataclass(frozen=True)
@@ -54,30 +56,29 @@ class Sound:
 
 
 @dataclass(frozen=True)
-class Room:
-    rt60: float = 0.3
-    direct_to_reverberant_db: float = 6.0
+class Room(Section):
+    rt60_s: float = setting("The reverberation time.", 0.3, limits=(0.05, 3))
+    direct_to_reverberant_db: float = setting("Lower is further away.", 6.0, limits=(-20, 60))
 
 
-@dataclass(frozen=True)
-class Wall:
-    """An endless plane near the head, which gives each sound one echo."""
+@dataclass(frozen=True, kw_only=True)
+class Wall(Section):
+    """An endless plane near the head, which gives each sound one echo. By default it is plaster."""
 
-    azimuth: float
-    """Of its nearest point, as are `distance` in metres and `elevation`: -π/2 for a table."""
-    distance: float
-    elevation: float = 0.0
-    absorption: float = 0.05
-    """The share of the energy that it takes: by default, plaster's or glass's."""
+    distance_m: float = setting(
+        "From the head to the wall's nearest point.", unit="m", limits=(0.1, 20)
+    )
+    azimuth_deg: float = setting("Of that point.", 0.0, unit="degrees", limits=(-360, 360))
+    elevation_deg: float = setting("Above ear level.", 0.0, unit="degrees", limits=(-90, 90))
+    absorption: float = setting("The share of energy it takes.", 0.05, limits=(0, 1))
 
 
-@dataclass(frozen=True)
-class Servo:
-    """The neck's own noise: fixed to the head, and heard only while it turns."""
+@dataclass(frozen=True, kw_only=True)
+class Servo(Section):
+    """The neck's own noise: heard only while it turns, and at `level_db` at its top speed."""
 
-    level_db: float = -40.0
-    """At the neck's top speed."""
-    azimuth: float = math.radians(150)
+    level_db: float = setting("RMS at the ears.", -40.0, unit="dBFS", limits=(-120, 0))
+    azimuth_deg: float = setting("In the head's frame.", 150.0, unit="degrees", limits=(-360, 360))
 
 
 @dataclass(frozen=True)

@@ -38,12 +38,8 @@ def _course(*default: float) -> Any:
     return _degrees("An angle, or {seconds: degrees}.", *default, entries=(1, MAX_COURSE_POINTS))
 
 
-def _elevation(limits: tuple[float, float] = ELEVATION_LIMITS_DEG) -> Any:
-    return setting("Above ear level.", 0.0, unit="degrees", limits=limits)
-
-
-def _distance(description: str, *default: float) -> Any:
-    return setting(description, *default, unit="m", limits=(0.1, 20))
+def _elevation() -> Any:
+    return setting("Above ear level.", 0.0, unit="degrees", limits=ELEVATION_LIMITS_DEG)
 
 
 @dataclass(frozen=True)
@@ -55,7 +51,9 @@ class SoundFields(Section):
     from_s: float = _seconds("Where in the recording to begin.", 0.0)
     level_db: float = _level(Sound.level_db)
     elevation_deg: float = _elevation()
-    distance_m: float = _distance("It only places the sound among the walls.", Sound.distance)
+    distance_m: float = setting(
+        "It only places the sound among the walls.", Sound.distance, unit="m", limits=(0.1, 20)
+    )
 
 
 @dataclass(frozen=True)
@@ -87,32 +85,10 @@ class NeckFields(Section):
 
 
 @dataclass(frozen=True)
-class RoomFields(Section):
-    rt60_s: float = setting("The reverberation time.", Room.rt60, limits=(0.05, 3))
-    direct_to_reverberant_db: float = setting(
-        "Lower is further away.", Room.direct_to_reverberant_db, limits=(-20, 60)
-    )
-
-
-@dataclass(frozen=True)
-class WallFields(Section):
-    distance_m: float = _distance("From the head to the wall's nearest point.")
-    azimuth_deg: float = _degrees("Of that point.", 0.0)
-    elevation_deg: float = _elevation((-90, 90))
-    absorption: float = setting("The share of energy it takes.", Wall.absorption, limits=(0, 1))
-
-
-@dataclass(frozen=True)
 class FanFields(Section):
     azimuth_deg: Angle = _course()
     level_db: float = _level(-45.0)
     elevation_deg: float = _elevation()
-
-
-@dataclass(frozen=True)
-class ServoFields(Section):
-    level_db: float = _level(Servo.level_db)
-    azimuth_deg: float = _degrees("In the head's frame.", math.degrees(Servo.azimuth))
 
 
 @dataclass(frozen=True)
@@ -130,12 +106,12 @@ class SceneFields(Section):
     neck: NeckFields = setting("The simulated joint.", NeckFields())
     microphones_on: str = setting("Whether the neck turns them.", "head", choices=("head", "body"))
     audio_delay_s: float = setting("How late the audio is for its stamps.", 0.0, limits=(0, 2))
-    room: RoomFields | None = setting("Unset: anechoic.", None)
-    walls: tuple[WallFields, ...] = setting("Near surfaces.", (), entries=(0, MAX_WALLS))
+    room: Room | None = setting("Unset: anechoic.", None)
+    walls: tuple[Wall, ...] = setting("Near surfaces.", (), entries=(0, MAX_WALLS))
     talkers: tuple[SoundFields, ...] = setting("The ground truth.", (), entries=(0, MAX_SOUNDS))
     noises: tuple[SoundFields, ...] = setting("Other sounds.", (), entries=(0, MAX_SOUNDS))
     fan: FanFields | None = setting("Steady noise from one place.", None)
-    servo: ServoFields | None = setting("The neck's own noise.", None)
+    servo: Servo | None = setting("The neck's own noise.", None)
     clicks: BurstFields | None = setting("Switches and dropped pens.", None)
     door_slams: BurstFields | None = setting("Thuds.", None)
     diffuse_noise_db: float | None = _level(None)

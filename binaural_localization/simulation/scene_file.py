@@ -13,15 +13,7 @@ from binaural_localization.settings import declarations
 from binaural_localization.settings_file import Section, parse_settings
 from binaural_localization.shipped import shipped_path
 from binaural_localization.simulation.noises import click, fan_noise, scattered, slam
-from binaural_localization.simulation.scene import (
-    Course,
-    NeckJoint,
-    Room,
-    Scene,
-    Servo,
-    Sound,
-    Wall,
-)
+from binaural_localization.simulation.scene import Course, NeckJoint, Scene, Sound
 from binaural_localization.simulation.scene_assets import Recordings, read_head
 from binaural_localization.simulation.scene_fields import (
     MAX_SECONDS,
@@ -30,7 +22,6 @@ from binaural_localization.simulation.scene_fields import (
     NeckFields,
     SceneFields,
     SoundFields,
-    WallFields,
 )
 from binaural_localization.text_file import read_text
 
@@ -70,20 +61,19 @@ def read_scene(name: str | Path, seed: int | None = None) -> Scene:
         if bursts:
             noises += scattered(rng, kind, rate, duration, bursts.per_minute, bursts.level_db)
     head_files = [path.parent / Path(top.head).expanduser()] if isinstance(top.head, str) else []
-    room, servo = top.room, top.servo
     return Scene(
         head=head,
         duration=duration,
         talkers=talkers,
         noises=noises,
-        room=Room(room.rt60_s, room.direct_to_reverberant_db) if room else None,
-        servo=Servo(servo.level_db, math.radians(servo.azimuth_deg)) if servo else None,
+        room=top.room,
+        servo=top.servo,
         neck=_neck(top.neck),
         diffuse_noise_db=top.diffuse_noise_db,
         microphone_noise_db=top.microphone_noise_db,
         seed=seed,
         files=(path, *recordings.paths, *filter(Path.exists, head_files)),
-        walls=tuple(map(_wall, top.walls)),
+        walls=top.walls,
         on_head=top.microphones_on == "head",
         audio_delay=top.audio_delay_s,
     )
@@ -139,11 +129,6 @@ def _elevation(entry: SoundFields | FanFields, head: HeadResponses) -> float:
                 "Keep within those, or use kemar, a sphere, a pair or a file with more elevations."
             )
     return math.radians(entry.elevation_deg)
-
-
-def _wall(wall: WallFields) -> Wall:
-    azimuth, elevation = math.radians(wall.azimuth_deg), math.radians(wall.elevation_deg)
-    return Wall(azimuth, wall.distance_m, elevation, wall.absorption)
 
 
 def _course(section: Section, name: str) -> Course:

@@ -26,11 +26,11 @@ class Echo:
 
 def echo(wall: Wall, sound: Sound, times: Array) -> Echo:
     """A sound whose distance would put it behind the wall stands at the wall."""
-    normal = unit_vectors(wall.azimuth, wall.elevation)
+    normal = unit_vectors(math.radians(wall.azimuth_deg), math.radians(wall.elevation_deg))
     directions = unit_vectors(sound.course.at(times), sound.elevation)
     towards = directions @ normal
-    direct = sound.distance / np.maximum(1, sound.distance * towards / wall.distance)
-    images = direct[:, None] * directions + 2 * np.outer(wall.distance - direct * towards, normal)
+    direct = sound.distance / np.maximum(1, sound.distance * towards / wall.distance_m)
+    images = direct[:, None] * directions + 2 * np.outer(wall.distance_m - direct * towards, normal)
     paths = np.linalg.norm(images, axis=1)
     gains = math.sqrt(1 - wall.absorption) * direct / paths
     return Echo(*azimuths_and_elevations(images), (paths - direct) / SPEED_OF_SOUND, gains)
@@ -38,4 +38,4 @@ def echo(wall: Wall, sound: Sound, times: Array) -> Echo:
 
 def longest_delay(walls: tuple[Wall, ...]) -> float:
     """In seconds, of any echo: to the farthest wall and back."""
-    return 2 * max((wall.distance for wall in walls), default=0.0) / SPEED_OF_SOUND
+    return 2 * max((wall.distance_m for wall in walls), default=0.0) / SPEED_OF_SOUND

@@ -86,7 +86,7 @@ def test_reverberation_decays_in_the_time_given():
 
 def test_servo_noise_is_fixed_to_the_head_and_sounds_only_in_a_turn():
     neck = NeckJoint(course=Course((0.5, 1.25), (0, math.pi / 2)))
-    audio = render(servo=Servo(-35, math.radians(-25)), neck=neck)
+    audio = render(servo=Servo(level_db=-35, azimuth_deg=-25), neck=neck)
     assert max(level_db(cut(audio, 0, 0.49)), level_db(cut(audio, 1.3, 2))) < -115
     assert level_db(cut(audio, 0.55, 1.2)) == pytest.approx(-35, abs=1)
     for start in (0.55, 1.0):
@@ -119,9 +119,9 @@ def test_a_raised_talker_is_heard_at_their_angle_from_the_ears_axis(azimuth, ele
 @pytest.mark.parametrize(
     ("wall", "yaw", "lateral_deg"),
     [
-        (Wall(-math.pi / 2, 0.75), 0, -36.87),
-        (Wall(-math.pi / 2, 0.75), -20, -16.87),
-        (Wall(0, 0.75, -math.pi / 2), -90, 53.13),
+        (Wall(distance_m=0.75, azimuth_deg=-90), 0, -36.87),
+        (Wall(distance_m=0.75, azimuth_deg=-90), -20, -16.87),
+        (Wall(distance_m=0.75, elevation_deg=-90), -90, 53.13),
     ],
 )
 def test_a_walls_echo_comes_from_the_talkers_image(wall, yaw, lateral_deg):
@@ -142,7 +142,10 @@ def test_a_walls_echo_comes_from_the_talkers_image(wall, yaw, lateral_deg):
 
 
 def test_a_far_walls_echo_outlasts_the_sound():
-    audio = render(talkers=talker(Course.fixed(0), duration=0.5), walls=(Wall(math.pi, 17.15),))
+    audio = render(
+        talkers=talker(Course.fixed(0), duration=0.5),
+        walls=(Wall(distance_m=17.15, azimuth_deg=180),),
+    )
     assert level_db(cut(audio, 0.58, 0.6)) == pytest.approx(
         -26 + 20 * math.log10(1.5 / 35.8), abs=1.5
     )
@@ -151,5 +154,7 @@ def test_a_far_walls_echo_outlasts_the_sound():
 
 def test_a_sound_beyond_a_wall_stands_at_it():
     talkers = talker(Course.fixed(1))
-    doubled = render(talkers=talkers, walls=(Wall(1, 0.4, absorption=0),))
+    doubled = render(
+        talkers=talkers, walls=(Wall(distance_m=0.4, azimuth_deg=math.degrees(1), absorption=0),)
+    )
     np.testing.assert_allclose(doubled, 2 * render(talkers=talkers), atol=1e-4)

@@ -60,7 +60,7 @@ def test_every_field_is_read_in_its_unit(read, tmp_path):
     assert left / right == pytest.approx(100, rel=0.01)
     assert (scene.neck.highest, scene.neck.speed) == (math.pi / 4, math.pi / 2)
     assert scene.neck.course.at(1.5) == math.pi / 8
-    assert (scene.room.rt60, scene.servo.azimuth, scene.servo.level_db) == (0.5, math.pi, -33)
+    assert (scene.room.rt60_s, scene.servo.azimuth_deg, scene.servo.level_db) == (0.5, 180, -33)
     (talker,) = scene.talkers
     assert (talker.end, talker.level_db, len(talker.signal)) == (3.5, -20, 36_000)
     assert scene.bearings(3) == [pytest.approx(-math.pi / 4)]
@@ -144,7 +144,10 @@ def test_heights_and_walls_are_read_in_their_units(read):
     heights = [math.degrees(sound.elevation) for sound in scene.talkers + scene.noises]
     assert heights == pytest.approx([45, -45, 60])
     assert scene.talkers[0].distance == 2
-    assert scene.walls == (Wall(math.pi / 2, 0.4), Wall(0, 0.2, -math.pi / 2, 0.5))
+    assert scene.walls == (
+        Wall(distance_m=0.4, azimuth_deg=90),
+        Wall(distance_m=0.2, elevation_deg=-90, absorption=0.5),
+    )
 
 
 def test_the_shipped_head_sounds_as_measured_from_above(read):
