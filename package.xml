@@ -41,7 +41,6 @@
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-sklearn</exec_depend>
   <exec_depend>python3-soundfile</exec_depend>
-  <!-- python3-sklearn brings threadpoolctl. -->
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
