@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization.audio.timebase import blocks_in
-from binaural_localization.cues.spectra import IMAGINARY, LEFT, LOW_BINS, REAL, RIGHT
+from binaural_localization.cues.spectra import IMAGINARY, LEFT, REAL, RIGHT
 
 Array = NDArray[np.float32]
 SEGMENT_BLOCKS = blocks_in(0.12)
@@ -28,8 +28,6 @@ class Background(NamedTuple):
     """(8, bins): the covariance, laid out as in `Spectra`, then the weights whose sum with a
     frame's covariance is half the trace of noise⁻¹·frame."""
     power: float
-    low_coherence: float
-    """The mean squared coherence of the lowest bins."""
 
     @classmethod
     def of(cls, covariance: Array) -> "Background":
@@ -43,7 +41,7 @@ class Background(NamedTuple):
         coherence = parts[0] + parts[IMAGINARY - REAL]
         cross *= -2
         rows[4:] *= 0.5 / (1 - coherence)
-        return cls(rows, float(powers.sum()), sum(coherence[:LOW_BINS].tolist()) / LOW_BINS)
+        return cls(rows, float(powers.sum()))
 
 
 class NoiseTracker:

@@ -62,17 +62,14 @@ class FrontEnd:
         faults = screen(samples)
         uses = [self._use(use, fault, muted) for use, fault in zip(uses, faults, strict=True)]
         heard = self._foreground.hear(samples, uses)
-        wiring, activity, detections = self._wiring, self._activity, []
-        for index, levels in enumerate(self._health.levels(heard)):
-            power = levels[0][LEFT] + levels[0][RIGHT]
-            score = activity.measure(heard, index, power, wiring.inverted)
-            credible, fault = self._health.judge(heard, index, levels, faults[index], score)
-            hit = uses[index] is not Use.NOTHING and activity.stands_out(
-                score, heard.excesses[index], threshold
-            )
+        wiring, activity, health, detections = self._wiring, self._activity, self._health, []
+        for index, levels in enumerate(health.levels(heard)):
+            rise = (levels[0][LEFT] + levels[0][RIGHT]) / heard.backgrounds[index].power
+            hit = activity.stands_out(heard, index, rise, threshold, wiring.inverted, uses[index])
+            credible, fault = health.judge(heard, index, levels, faults[index], wiring.inverted)
             if fault in (None, Status.UNRELATED):
                 if heard.energies[index]:
-                    wiring.hear(heard.total[:, index], heard.covariance[:, index])
+                    wiring.hear(heard.total[:, index], heard.covariance[:, index], credible)
                 fault = Status.DELAYED if wiring.delayed else fault
             obstacle = fault or (Status.MUTED if muted else None)
             hit = hit and credible and not (obstacle or wiring.in_doubt)

@@ -7,8 +7,9 @@ import numpy as np
 from binaural_localization.audio.timebase import block_decay, blocks_in
 from binaural_localization.cues.foreground import Foreground
 from binaural_localization.cues.spectra import LEFT, LOW_BINS, REAL, RIGHT, bin_frequencies
-from binaural_localization.localization.activity import SourceScore
+from binaural_localization.localization.correlation import Correlation, unsubtracted
 from binaural_localization.localization.estimate import Status
+from binaural_localization.localization.independence import Independence
 from binaural_localization.localization.screening import is_copy
 
 LOW_GROUPS = 5
@@ -17,34 +18,32 @@ LEAST_COHERENCE = 0.24
 CHANCE_SCORE = 8.0
 """The clarity that unrelated channels stay below."""
 CERTAIN_SCORE = 11.0
-LOUD_ENERGY = 0.3
-UNCLEAR_SCORE = 5.5
-UNRELATED_BLOCKS = blocks_in(0.16)
-UNRELATED_MEMORY = block_decay(4.0)
-PATIENCE_BLOCKS = blocks_in(0.56)
 WARY_BLOCKS = blocks_in(10.0)
 DEAD_RATIO = 10**3.5
 """No head shadows an ear by 35 dB at low frequencies. What is left is crosstalk."""
+WIND_HZ = 2000.0
+"""Wind on a microphone has next to no power above this."""
 LIKE_A_COPY = 1 - 1e-3
 STEADY_BLOCKS = blocks_in(0.2)
+_EARS = (LEFT, RIGHT, Status.DEAD_LEFT), (RIGHT, LEFT, Status.DEAD_RIGHT)
 
 
 Levels = list[list[float]]
-"""A block's covariance, laid out as in `Spectra`, summed over all bins and each low group."""
+"""A block's covariance, laid out as in `Spectra`, summed over all bins, each low group, and the
+bins above the wind."""
 
 
 class Health:
     """Vetoes blocks that a fault spoils, and names a fault once it has lasted."""
 
     def __init__(self, sample_rate: int) -> None:
-        groups = np.arange(len(bin_frequencies(sample_rate))) // (LOW_BINS // LOW_GROUPS)
+        hertz = bin_frequencies(sample_rate)
+        groups = np.arange(len(hertz)) // (LOW_BINS // LOW_GROUPS)
         pooling = [groups >= 0] + [groups == group for group in range(LOW_GROUPS)]
-        self._pooling = np.array(pooling, np.float32)
+        self._pooling = np.array([*pooling, hertz > WIND_HZ], np.float32)
         self._coherence = [0j] * LOW_GROUPS
-        self._levels = (0.0, 0.0)
-        self._unrest = (0.0, 0.0)
-        self._unrelated = 0.0
-        self._latched: Status | None = None
+        self._correlation = Correlation(sample_rate)
+        self._independence = Independence(sample_rate)
         self._run: tuple[Status | None, int] = (None, STEADY_BLOCKS)
         self._wary = 0
         self._started = False
@@ -55,19 +54,15 @@ class Health:
         return levels
 
     def judge(
-        self,
-        heard: Foreground,
-        index: int,
-        levels: Levels,
-        fault: Status | None,
-        sound: SourceScore,
+        self, heard: Foreground, index: int, levels: Levels, fault: Status | None, inverted: bool
     ) -> tuple[bool, Status | None]:
         """Whether the block at `index` can be believed, and the fault to report.
 
         `fault` is what screening found in it.
         """
         total = levels[0]
-        fault = fault or self._lopsided(levels)
+        coherent = self._is_coherent(levels)
+        fault = fault or self._lopsided(levels, coherent)
         alike = total[REAL] ** 2 > LIKE_A_COPY * total[LEFT] * total[RIGHT]
         if (
             not fault
@@ -75,24 +70,28 @@ class Health:
             and is_copy(heard.samples[:, index])
         ):
             fault = Status.MONO
-        # Taking a coherent background out of sound that lacks it leaves a clear, false peak.
-        clarity = 0.0 if heard.backgrounds[index].low_coherence > 0.1 else sound.clarity
-        needed = CERTAIN_SCORE if self._latched else CHANCE_SCORE
-        related = self._is_coherent(levels) or clarity > needed
-        doubtful = heard.energies[index] > LOUD_ENERGY and sound.clarity < UNCLEAR_SCORE
-        self._watch_unrelated(related, doubtful, total)
+        independence, clarity = self._independence, 0.0
+        needed = CERTAIN_SCORE if independence.fault else CHANCE_SCORE
+        self._correlation.wait()
+        if heard.energies[index] and (self._wary or not coherent):
+            cross = unsubtracted(heard.total[:, index], heard.covariance[:, index])
+            _, clarity, _ = self._correlation.add(cross, float(np.vdot(cross, cross)), inverted)
+            if not coherent and clarity <= needed:
+                independence.hear(cross, heard.total[:, index], heard.noise[:, index])
+        if related := coherent or clarity > needed:
+            independence.forget()
         # Hum that reaches both channels makes them seem related in every pause.
-        self._wary = WARY_BLOCKS if self._latched else max(0, self._wary - 1)
-        credible = related and not fault and (not self._wary or sound.clarity > CHANCE_SCORE)
-        return credible, self._lasting(fault) or self._latched
+        self._wary = WARY_BLOCKS if independence.fault else max(0, self._wary - 1)
+        credible = related and not fault and (not self._wary or clarity > CHANCE_SCORE)
+        return credible, self._lasting(fault) or independence.fault
 
     @staticmethod
-    def _lopsided(levels: Levels) -> Status | None:
-        total, low = levels[0], levels[LOW_GROUPS]
-        if total[RIGHT] > DEAD_RATIO * total[LEFT] and low[RIGHT] > DEAD_RATIO * low[LEFT]:
-            return Status.DEAD_LEFT
-        if total[LEFT] > DEAD_RATIO * total[RIGHT] and low[LEFT] > DEAD_RATIO * low[RIGHT]:
-            return Status.DEAD_RIGHT
+    def _lopsided(levels: Levels, coherent: bool) -> Status | None:
+        """An ear far below the other, which hears its crosstalk or misses more than wind."""
+        for ear, other, fault in _EARS:
+            if levels[0][other] > DEAD_RATIO * levels[0][ear]:
+                low, high = (band[other] > DEAD_RATIO * band[ear] for band in levels[-2:])
+                return fault if low and (coherent or high) else None
         return None
 
     def _is_coherent(self, levels: Levels) -> bool:
@@ -100,36 +99,11 @@ class Health:
         self._coherence = [
             MEMORY * mean + complex(real, imaginary) / (math.sqrt(left * right) + 1e-30)
             for mean, (left, right, real, imaginary) in zip(
-                self._coherence, levels[1:], strict=True
+                self._coherence, levels[1:-1], strict=True
             )
         ]
         total = math.hypot(*map(abs, self._coherence)) * (1 - MEMORY)
         return total * total > LEAST_COHERENCE * LOW_GROUPS
-
-    def _watch_unrelated(self, related: bool, doubtful: bool, total: list[float]) -> None:
-        """Latch a fault when there is plenty to hear and the ears do not agree on any of it."""
-        left, right = math.log(total[LEFT] + 1e-30), math.log(total[RIGHT] + 1e-30)
-        self._unrest = (
-            MEMORY * self._unrest[LEFT] + min(abs(left - self._levels[LEFT]), 1),
-            MEMORY * self._unrest[RIGHT] + min(abs(right - self._levels[RIGHT]), 1),
-        )
-        self._levels = (left, right)
-        if related:
-            self._unrelated, self._latched = 0, None
-            return
-        if not doubtful:
-            self._unrelated *= UNRELATED_MEMORY
-            return
-        self._unrelated += 1
-        if self._unrelated < UNRELATED_BLOCKS:
-            return
-        # Hiss keeps its level, and what a working ear hears does not.
-        if self._unrest[LEFT] > 2 * self._unrest[RIGHT]:
-            self._latched = Status.DEAD_RIGHT
-        elif self._unrest[RIGHT] > 2 * self._unrest[LEFT]:
-            self._latched = Status.DEAD_LEFT
-        elif self._unrelated >= PATIENCE_BLOCKS:
-            self._latched = self._latched or Status.UNRELATED
 
     def _lasting(self, fault: Status | None) -> Status | None:
         """`fault`, if it has gone on for some blocks or since the stream began."""

@@ -7,12 +7,14 @@ from scipy.fft import irfft
 
 from binaural_localization.audio.timebase import block_decay, blocks_in
 from binaural_localization.cues.foreground import Array
-from binaural_localization.cues.spectra import FIRST_BIN, bin_frequencies, window_length
-from binaural_localization.localization.activity import LEAST_VARIANCE
+from binaural_localization.cues.spectra import FIRST_BIN, REAL, bin_frequencies, window_length
+from binaural_localization.localization.correlation import unsubtracted
 
 # Those without a source were chosen on the tuning half of `benchmarks.world`.
 MEMORY = block_decay(2.0)
 """Two seconds of sound: a phrase, in which many pitches are heard. Pauses do not count."""
+PRIOR_TRUST = 0.3
+"""Added to each bin's, so that one faint frame is not perfectly coherent."""
 LOWEST_HZ = 400.0
 """Below this, standing waves and the microphones' own high-pass filters turn the phase."""
 SHADOW_HZ = 2000.0
@@ -58,29 +60,30 @@ class Wiring:
         self._blocks = 0.0
         self._proof = 0
 
-    def hear(self, total: Array, foreground: Array) -> None:
-        """Take in a block with sound: its (4, bins) `Foreground.total` and `.covariance`."""
+    def hear(self, total: Array, foreground: Array, related: bool) -> None:
+        """Take in a block with sound: its (4, bins) `Foreground.total` and `.covariance`.
+
+        Unless the channels are `related`, they have no polarity.
+        """
         self._unread.append((total, foreground))
         if self.in_doubt or len(self._unread) > NEWS * self._blocks:
             self._accumulate()
-            self._compare()
+            self._compare(related)
 
     def _accumulate(self) -> None:
-        """The foreground gives only the trust: subtracting a fan leaves an inverted fan."""
-        (left, right, real, imaginary), foreground = np.array(self._unread).transpose(1, 2, 0, 3)
-        trust = np.hypot(foreground[2], foreground[3])
-        weights = trust / (np.sqrt(left) * np.sqrt(right) + 1e-30)
+        total, foreground = np.array(self._unread).transpose(1, 2, 0, 3)
+        real, imaginary = unsubtracted(total, foreground).sum(axis=1)
         kept = MEMORY ** len(self._unread)
-        self._cross = kept * self._cross + (weights * (real + 1j * imaginary)).sum(axis=0)
-        self._trust = kept * self._trust + trust.sum(axis=0)
+        self._cross = kept * self._cross + (real + 1j * imaginary)
+        self._trust = kept * self._trust + np.hypot(*foreground[REAL:]).sum(axis=0)
         self._blocks = kept * self._blocks + len(self._unread)
         self._unread = []
 
-    def _compare(self) -> None:
-        weighted = self._emphases * (self._cross / (self._trust + LEAST_VARIANCE))
+    def _compare(self, related: bool) -> None:
+        weighted = self._emphases * (self._cross / (self._trust + PRIOR_TRUST))
         self._spectra[:, FIRST_BIN : FIRST_BIN + len(self._cross)] = weighted
         whole, unshadowed = np.roll(irfft(self._spectra, norm="forward") / 2, self._reach, axis=1)
-        chance = math.sqrt(np.vdot(weighted[0], weighted[0]).real / 2 + LEAST_VARIANCE)
+        chance = math.sqrt(np.vdot(weighted[0], weighted[0]).real / 2 + PRIOR_TRUST)
         count = 2 * self._reach + 1
         possible, impossible = (float(abs(part).max()) for part in np.split(unshadowed, [count]))
         contrary = float(whole[:count].max() + whole[:count].min()) / chance
@@ -91,6 +94,6 @@ class Wiring:
         case = impossible / (DELAY_RATIO * possible + 1e-9) if late else contrary / POLARITY_MARGIN
         self._proof = self._proof + (case > 1) if case > 0.5 else 0
         self.in_doubt = case > (0.5 if self._blocks < 2 * PROOF_BLOCKS else 1) and not self.delayed
-        if self._proof >= PROOF_BLOCKS:
+        if self._proof >= PROOF_BLOCKS and (late or related):
             self.delayed, self.inverted = late, self.inverted != (not late)
             self._proof, self.in_doubt = 0, False

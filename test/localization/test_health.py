@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy.signal import butter, lfilter, sosfilt
 
 from binaural_localization import Localizer, Status, load_model
 from testbed.sounds import MODEL, talker
@@ -100,3 +101,52 @@ def test_a_dropout_in_steady_noise_does_not_make_the_noise_a_source():
     ]
     audio[3 * RATE + 100 : 3 * RATE + 2500] = 0
     assert not any(e.active for e in localize(audio))
+
+
+def gusts(rng, hertz, order):
+    """Independent in the two ears, low-passed, and coming and going."""
+    noise = sosfilt(butter(order, hertz, fs=RATE, output="sos"), rng.normal(size=(2, 5 * RATE)))
+    knots = np.exp(rng.normal(size=(2, 16)))
+    swell = [np.interp(np.linspace(0, 15, 5 * RATE), np.arange(16), one) for one in knots]
+    return (noise * swell / noise.std()).T
+
+
+def through_a_room(rng, source):
+    """Each ear gets each frequency at a level and phase of its own."""
+    echoes = rng.normal(size=(2, 400)) * np.exp(-np.arange(400) / 100) / 7
+    return np.column_stack([np.convolve(source, one)[: len(source)] for one in echoes])
+
+
+def with_automatic_gain(audio):
+    power = lfilter([2e-4], [1, 2e-4 - 1], audio**2, axis=0)
+    return audio / np.sqrt(power + 1e-3 * power.mean())
+
+
+TIME = np.arange(5 * RATE) / RATE
+NUISANCES = {
+    "rumble": lambda rng: gusts(rng, 200, 8) * [1, 0.1],
+    "wind": lambda rng: gusts(rng, 400, 2),
+    "wind on one ear": lambda rng: gusts(rng, 300, 4) * [0, 3],
+    "whistle": lambda rng: through_a_room(rng, np.sin(9000 * TIME + 40 * np.sin(20 * TIME))),
+    "beeps": lambda rng: through_a_room(rng, np.sign(np.sin(4000 * TIME)) * (TIME % 0.5 < 0.2)),
+    "automatic gain": lambda rng: with_automatic_gain(
+        talker(40, 5, RATE) * (TIME % 2.5 < 1)[:, None] + rng.normal(0, [3e-4, 1e-3], (5 * RATE, 2))
+    ),
+}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("nuisance", NUISANCES.values(), ids=NUISANCES)
+def test_sound_that_is_no_voice_is_not_blamed_on_an_ear(nuisance, seed):
+    rng = np.random.default_rng(seed)
+    audio = 0.03 * np.pad(nuisance(rng), ((RATE, 0), (0, 0)))
+    estimates = localize(audio + rng.normal(0, 3e-4, audio.shape))
+    assert not any(e.status.is_fault or e.inverted for e in estimates)
+
+
+def test_a_talker_is_located_through_wind():
+    audio = talker(-30, 5, RATE) + 0.02 * gusts(np.random.default_rng(0), 300, 2)
+    estimates = localize(audio)
+    heard = [math.degrees(e.azimuth) for e in estimates if e.active]
+    assert len(heard) > 80 and np.median(heard) == pytest.approx(-30, abs=2)
+    assert not any(e.status.is_fault for e in estimates)
