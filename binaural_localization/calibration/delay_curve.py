@@ -13,6 +13,8 @@ from binaural_localization.calibration.sound import Array
 
 STRAY = 0.22
 """A delay further off the curve than this share of its amplitude belongs to another direction."""
+NEAR_AN_EAR = math.radians(35)
+"""As far from it as the tuning heads' delays jump to the longer way."""
 _SOLIDITIES = np.linspace(0, 1, 5)
 _TILTS = np.radians(np.arange(-30, 31, 3))
 _SKEWS = np.linspace(-0.3, 0.3, 7)
@@ -44,8 +46,15 @@ class DelayCurve:
         return float(candidates[np.argmin(np.abs(self(candidates) - delay))])
 
     def strays(self, azimuths: Array, delays: Array) -> Array:
-        """Each delay's distance from the curve, where 1 is too far."""
-        return np.abs(delays - self(azimuths)) / (STRAY * abs(self.amplitude) + 1e-9)
+        """Each delay's distance from those that its azimuth can have, where 1 is too far.
+
+        From near an ear, sound reaches the other by two ways round the head, and the longer may be
+        the louder. So there, any delay that is too long is still that of the side.
+        """
+        expected, heard = ((one - self.offset) / self.amplitude for one in (self(azimuths), delays))
+        near_an_ear = np.abs(np.sin(azimuths - self.tilt)) > math.cos(NEAR_AN_EAR)
+        detour = near_an_ear & (heard * np.sign(expected) > np.abs(expected))
+        return np.where(detour, 0, np.abs(heard - expected) / STRAY)
 
 
 def fit_curve(azimuths: Array, delays: Array) -> DelayCurve:

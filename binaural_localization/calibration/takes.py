@@ -27,7 +27,8 @@ from binaural_localization.localization.front_end import FrontEnd
 from binaural_localization.model.model import LONGEST_DELAY
 
 LEAST_SECONDS = 0.5
-LEAST_CLARITY = 0.13
+LEAST_CLARITY = 0.08
+"""Twice what unrelated noise reaches. A machine with no sound above 1 kHz has little more."""
 LEAST_RISE_DB = 6.0
 """How far above the background a sound with no pauses must be."""
 FAINT_DB = 15.0

@@ -3,11 +3,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfilt
 
 from binaural_localization.acoustics.sphere import pair_responses
 from binaural_localization.calibration.assessment import assess
+from binaural_localization.calibration.delay_curve import fit_curve
 from binaural_localization.calibration.output import fit
 from binaural_localization.calibration.takes import Flaw, hear_takes
+from testbed.sounds import late
 from testbed.takes import RATE, changed, errors, take
 
 FIVE = (-60, -30, 0, 30, 60)
@@ -53,6 +56,34 @@ def test_steady_noise_beside_a_fan_with_one_ear_inverted_gives_a_good_model():
     assert not flaws(verdict)
     assert "inverted polarity" in " ".join(verdict.notes)
     assert errors(fit(verdict, ""), [-50, -15, 10, 45], inverted).max() < 4
+
+
+def test_a_delay_that_goes_the_long_way_round_the_head_is_no_wrong_label():
+    azimuths = np.radians(np.arange(-168, 180, 24))
+    delays = 3e-4 * (np.sin(azimuths) + np.arcsin(np.sin(azimuths)) / 2)
+    delays[[3, 12]] *= 1.5  # At -96° and 120°.
+    delays[8] = delays[11]  # The take labelled 24° is from 96°.
+    assert np.flatnonzero(fit_curve(azimuths, delays).strays(azimuths, delays) > 1).tolist() == [8]
+
+
+def test_a_dull_machine_under_rumble_makes_good_takes():
+    rng = np.random.default_rng(0)
+
+    def below(hertz, audio):
+        return sosfilt(butter(4, hertz, fs=RATE, output="sos"), audio, axis=0)
+
+    def machine(audio):
+        swell = 1 + np.sin(np.arange(len(audio)) / 2000)[:, None]
+        rumble = below(150, rng.normal(0, [0.1, 0.02], audio.shape)) * swell
+        return below(650, audio) + rumble + rng.normal(0, 0.002, audio.shape)
+
+    verdict = verdict_on([changed(take(degrees, "noise"), machine) for degrees in FIVE])
+    assert not flaws(verdict) and verdict.error_deg < 8
+
+
+def test_a_late_channel_is_named_and_not_trained_on():
+    takes = [changed(take(degrees), lambda audio: late(audio, 12)) for degrees in FIVE]
+    assert "One channel is later" in verdict_on(takes).failure
 
 
 def test_a_head_that_sounds_the_same_from_behind_keeps_only_its_front():
