@@ -20,9 +20,9 @@ from binaural_localization.cues.spectra import (
 )
 
 Array = NDArray[np.float32]
-MARGIN = np.float32(2.0)
+MARGIN = 2.0
 """A bin counts once it is this many times the noise."""
-HIGHEST_SNR = np.float32(1e7)
+LOWEST_SNR, HIGHEST_SNR = 1e-3, 1e7
 ECHO_DECAY = block_decay(0.045)
 """Of the running mean that tells rising sound from falling, per block."""
 TURNED_MARGIN = 1.25
@@ -32,6 +32,9 @@ LEAST_ENERGY = 0.02
 LEAST_SHARE = 0.15
 """Of the recent peak energy. Weaker blocks are mostly echo, and scoring them only costs time."""
 PEAK_DECAY = block_decay(0.18)
+# Products with these sum over the rows of (4 · frames, bins), far more cheaply than numpy's sums.
+_FRAME_MEAN = np.kron(np.eye(4), np.full(FRAMES_PER_BLOCK, 1 / FRAMES_PER_BLOCK)).astype(np.float32)
+_ENTRY_SUM = np.tile(np.eye(FRAMES_PER_BLOCK, dtype=np.float32), 4)
 _POWERS = np.array([[1], [1], [0], [0]], np.float32)
 
 
@@ -85,7 +88,10 @@ class Foreground(NamedTuple):
 
 
 class ForegroundStream:
-    """Separates the foreground from one stream's background."""
+    """Separates the foreground from one stream's background.
+
+    A block's arrays are so small that each call to numpy costs more than its arithmetic.
+    """
 
     def __init__(self, sample_rate: int) -> None:
         self._spectra = Spectra(sample_rate)
@@ -95,7 +101,11 @@ class ForegroundStream:
         self._blurred: tuple[Background, Background] | None = None
         self._started = False
         self._peak_energy = 0.0
-        self._mean = np.full(FRAMES_PER_BLOCK, 1 / FRAMES_PER_BLOCK, np.float32)
+        # An operand of the same shape spares numpy the work of converting a scalar.
+        self._lowest, self._highest, self._margin = (
+            np.full((FRAMES_PER_BLOCK, bins), value, np.float32)
+            for value in (LOWEST_SNR, HIGHEST_SNR, MARGIN)
+        )
         # Row 0 is the running mean of the SNR before a block, the others that block's frames.
         self._recent = np.ones((1 + FRAMES_PER_BLOCK, bins), np.float32)
         steps, decay = np.arange(1 + FRAMES_PER_BLOCK), ECHO_DECAY ** (1 / FRAMES_PER_BLOCK)
@@ -105,33 +115,25 @@ class ForegroundStream:
 
     def hear(self, samples: Array, uses: Sequence[Use]) -> Foreground:
         """The foreground of the next (2, blocks, samples per block) of audio."""
-        frames = self._spectra.covariances(samples)
-        total = self._mean @ frames
-        backgrounds = [self._background(total[index], use) for index, use in enumerate(uses)]
-        rows = np.array([background.rows for background in backgrounds])
-        noise = rows[:, :4]
-        # Sound from elsewhere than a fan scores high even in a bin where the fan is the louder.
-        snr = np.einsum("tcfb,tcb->tfb", frames, rows[:, 4:])
-        np.minimum(np.maximum(snr, 1e-3, out=snr), HIGHEST_SNR, out=snr)
-        trust = np.maximum(snr, MARGIN)
-        trust -= MARGIN
-        trust /= snr
-        trust *= trust
-        excesses = [float(np.vdot(block, block)) / FRAMES_PER_BLOCK for block in trust]
-        # Sound that is rising came by the direct path; what is falling is mostly its echo.
-        trust *= self._rising(snr)
-        trust *= trust
-        energies = [0.0] * len(uses)
-        if sum(map(self._gate, trust)):
-            amplitudes = np.sqrt(frames[:, :REAL] + noise[:, :REAL, None])
-            trust /= amplitudes[:, LEFT] * amplitudes[:, RIGHT]
-            frames -= noise[:, :, None]
-            covariance = np.einsum("tcfb,tfb->tcb", frames, trust * self._mean[0])
-            energies = [float(np.vdot(cross, cross)) for cross in covariance[:, REAL:]]
-        else:
-            covariance = np.zeros(total.shape, np.float32)
-        arrays = (total.swapaxes(0, 1), noise.swapaxes(0, 1), covariance.swapaxes(0, 1))
-        return Foreground(samples, *arrays, energies, excesses, backgrounds)
+        count = len(uses)
+        blocks = self._spectra.covariances(samples).reshape(count, 4 * FRAMES_PER_BLOCK, -1)
+        arrays = np.zeros((3, count, 4, blocks.shape[2]), np.float32)
+        energies, excesses, backgrounds = [], [], []
+        for index, use in enumerate(uses):
+            frames = blocks[index]
+            background = self._background(_FRAME_MEAN.dot(frames, arrays[0, index]), use)
+            arrays[1, index] = background.covariance
+            trust, excess = self._trust(frames, background)
+            energy = 0.0
+            if self._is_worth_scoring(_squares(trust) / FRAMES_PER_BLOCK):
+                covariance = arrays[2, index]
+                _FRAME_MEAN.dot(_weighted(frames, background.frames, trust), covariance)
+                energy = _squares(covariance[REAL:])
+            energies.append(energy)
+            excesses.append(excess)
+            backgrounds.append(background)
+        parts = arrays.swapaxes(1, 2)
+        return Foreground(samples, parts[0], parts[1], parts[2], energies, excesses, backgrounds)
 
     def _background(self, total: Array, use: Use) -> Background:
         """A block's noise, as learnt before it. With none to go by, the block is all noise."""
@@ -148,31 +150,51 @@ class ForegroundStream:
             return background
         if self._blurred is None or self._blurred[0] is not background:
             # A fan may now be on either side, at any delay.
-            loudest = TURNED_MARGIN * background.rows[:REAL].max(axis=0)
+            loudest = TURNED_MARGIN * background.covariance[:REAL].max(axis=0)
             self._blurred = background, Background.of(loudest * _POWERS)
         background = self._blurred[1]
         if use is Use.MOVING:
             if self._servo.background and self._servo.segments_heard > 1:
-                servo, room = self._servo.background.rows[:4], background.rows[:4]
+                servo, room = self._servo.background.covariance, background.covariance
                 louder = servo[LEFT] + servo[RIGHT] > 2 * room[LEFT]
                 background = Background.of(np.where(louder, servo + room / 2, room))
             self._servo.learn(total)
         return background
 
-    def _rising(self, snr: Array) -> Array:
-        """Each frame's SNR over itself plus the running mean before it. Overwrites `snr`."""
-        for block in snr:
-            self._recent[1:] = block
-            sums = self._plus_past.dot(self._recent)
-            self._recent[0] = sums[-1]
-            block /= sums[:-1]
-        return snr
+    def _trust(self, frames: Array, background: Background) -> tuple[Array, float]:
+        """The trust in each of a block's (frames, bins), and the block's excess."""
+        # Sound from elsewhere than a fan scores high even in a bin where the fan is the louder.
+        snr = _ENTRY_SUM.dot(frames * background.whitening, self._recent[1:])
+        np.minimum(np.maximum(snr, self._lowest), self._highest, out=snr)
+        trust = np.maximum(snr, self._margin)
+        trust -= self._margin
+        trust /= snr
+        trust *= trust
+        excess = _squares(trust) / FRAMES_PER_BLOCK
+        # Sound that is rising came by the direct path; what is falling is mostly its echo.
+        sums = self._plus_past.dot(self._recent)
+        self._recent[0] = sums[-1]
+        trust *= snr / sums[:-1]
+        trust *= trust
+        return trust, excess
 
-    def _gate(self, trust: Array) -> bool:
-        """Whether a block adds enough to what came before to be scored. Empties it if not."""
-        energy = float(np.vdot(trust, trust)) / FRAMES_PER_BLOCK
+    def _is_worth_scoring(self, energy: float) -> bool:
+        """Whether a block adds enough to what came before."""
         self._peak_energy = max(energy, PEAK_DECAY * self._peak_energy)
-        if energy > max(LEAST_ENERGY, LEAST_SHARE * self._peak_energy):
-            return True
-        trust.fill(0)
-        return False
+        return energy > max(LEAST_ENERGY, LEAST_SHARE * self._peak_energy)
+
+
+def _weighted(frames: Array, noise: Array, trust: Array) -> Array:
+    """`frames` less `noise`, scaled so that a cross-spectrum's magnitude is `trust`. In place."""
+    ear = FRAMES_PER_BLOCK
+    amplitudes = np.sqrt(frames[: 2 * ear] + noise[: 2 * ear])
+    trust /= amplitudes[:ear] * amplitudes[ear:]
+    frames -= noise
+    entries = frames.reshape(4, -1)
+    entries *= trust.ravel()
+    return frames
+
+
+def _squares(values: Array) -> float:
+    flat = values.ravel()
+    return float(flat.dot(flat))

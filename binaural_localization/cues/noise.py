@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization.audio.timebase import blocks_in
-from binaural_localization.cues.spectra import IMAGINARY, LEFT, REAL, RIGHT
+from binaural_localization.cues.spectra import FRAMES_PER_BLOCK, IMAGINARY, LEFT, REAL, RIGHT
 
 Array = NDArray[np.float32]
 SEGMENT_BLOCKS = blocks_in(0.12)
@@ -24,9 +24,12 @@ FAINTEST = np.float32(1e-20)
 class Background(NamedTuple):
     """A noise covariance, and what is worked out from it once for many blocks."""
 
-    rows: Array
-    """(8, bins): the covariance, laid out as in `Spectra`, then the weights whose sum with a
-    frame's covariance is half the trace of noise⁻¹·frame."""
+    covariance: Array
+    """(4, bins), laid out as in `Spectra`."""
+    frames: Array
+    """(4 · frames, bins): the same for each frame of a block. Broadcasting would cost more."""
+    whitening: Array
+    """Likewise: the weights whose sum with a frame is half the trace of noise⁻¹·frame."""
     power: float
 
     @classmethod
@@ -41,7 +44,8 @@ class Background(NamedTuple):
         coherence = parts[0] + parts[IMAGINARY - REAL]
         cross *= -2
         rows[4:] *= 0.5 / (1 - coherence)
-        return cls(rows, float(powers.sum()))
+        framed, half = rows.repeat(FRAMES_PER_BLOCK, axis=0), 4 * FRAMES_PER_BLOCK
+        return cls(rows[:4], framed[:half], framed[half:], float(powers.sum()))
 
 
 class NoiseTracker:

@@ -63,7 +63,8 @@ class FrontEnd:
         uses = [self._use(use, fault, muted) for use, fault in zip(uses, faults, strict=True)]
         heard = self._foreground.hear(samples, uses)
         wiring, activity, health, detections = self._wiring, self._activity, self._health, []
-        for index, levels in enumerate(health.levels(heard)):
+        for index in range(len(uses)):
+            levels = health.levels(heard, index)
             rise = (levels[0][LEFT] + levels[0][RIGHT]) / heard.backgrounds[index].power
             hit = activity.stands_out(heard, index, rise, threshold, wiring.inverted, uses[index])
             credible, fault = health.judge(heard, index, levels, faults[index], wiring.inverted)

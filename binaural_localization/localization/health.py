@@ -48,9 +48,9 @@ class Health:
         self._wary = 0
         self._started = False
 
-    def levels(self, heard: Foreground) -> list[Levels]:
-        """Each block's levels."""
-        levels: list[Levels] = (self._pooling @ heard.total.transpose(1, 2, 0)).tolist()
+    def levels(self, heard: Foreground, index: int) -> Levels:
+        """Those of the block at `index`."""
+        levels: Levels = self._pooling.dot(heard.total[:, index].T).tolist()
         return levels
 
     def judge(
@@ -96,14 +96,13 @@ class Health:
 
     def _is_coherent(self, levels: Levels) -> bool:
         """Whether the low frequencies have kept one phase between the ears for a while."""
-        self._coherence = [
-            MEMORY * mean + complex(real, imaginary) / (math.sqrt(left * right) + 1e-30)
-            for mean, (left, right, real, imaginary) in zip(
-                self._coherence, levels[1:-1], strict=True
-            )
-        ]
-        total = math.hypot(*map(abs, self._coherence)) * (1 - MEMORY)
-        return total * total > LEAST_COHERENCE * LOW_GROUPS
+        means, total = self._coherence, 0.0
+        for group in range(LOW_GROUPS):
+            left, right, real, imaginary = levels[1 + group]
+            unit = complex(real, imaginary) / (math.sqrt(left * right) + 1e-30)
+            means[group] = mean = MEMORY * means[group] + unit
+            total += abs(mean) ** 2
+        return total * (1 - MEMORY) ** 2 > LEAST_COHERENCE * LOW_GROUPS
 
     def _lasting(self, fault: Status | None) -> Status | None:
         """`fault`, if it has gone on for some blocks or since the stream began."""

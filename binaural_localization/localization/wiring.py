@@ -27,7 +27,7 @@ DELAY_RATIO = 3.5
 """How many times better an impossible delay must fit than any possible one."""
 PROOF_BLOCKS = blocks_in(0.2)
 """Of sound, for which either must hold. One onset may fit anything."""
-NEWS = 0.25
+NEWS = 0.4
 """While nothing is in doubt, the peaks are compared once this share of the memory is new."""
 LAGS = 512
 """Over a frame's 32 ms: two to the shortest period."""
