@@ -12,18 +12,23 @@ from binaural_localization.localization.estimate import Status
 from binaural_localization.localization.independence import Independence
 from binaural_localization.localization.screening import is_copy
 
+# Those without a source were chosen on tuning speech with synthetic faults.
 LOW_GROUPS = 5
+"""Of 100 Hz each, so narrow that a delay does not cancel within one."""
 MEMORY = block_decay(0.31)
 LEAST_COHERENCE = 0.24
+"""Their mean square. A diffuse field gives about this between microphones 0.5 m apart."""
 CHANCE_SCORE = 8.0
-"""The clarity that unrelated channels stay below."""
+"""Standard deviations: the clarity that unrelated channels stay below."""
 CERTAIN_SCORE = 11.0
+"""The clarity that clears a fault."""
 WARY_BLOCKS = blocks_in(10.0)
 DEAD_RATIO = 10**3.5
 """No head shadows an ear by 35 dB at low frequencies. What is left is crosstalk."""
 WIND_HZ = 2000.0
 """Wind on a microphone has next to no power above this."""
 LIKE_A_COPY = 1 - 1e-3
+"""The squared correlation above which the samples are worth comparing."""
 STEADY_BLOCKS = blocks_in(0.2)
 _EARS = (LEFT, RIGHT, Status.DEAD_LEFT), (RIGHT, LEFT, Status.DEAD_RIGHT)
 
