@@ -10,6 +10,7 @@ import numpy as np
 
 from binaural_localization.audio.channels import check_format, pick_ears
 from binaural_localization.audio.pcm import pcm_format
+from binaural_localization.audio.rate_check import RateCheck
 from binaural_localization.audio.timeline import AudioChunk, stamp_of
 from binaural_localization.errors import BinauralError
 
@@ -138,7 +139,8 @@ class AudioDecoder:
     """Turns one topic's messages into stereo chunks.
 
     `ears` are the left and right channel. The other arguments stand in for what the stream does
-    not say; zero means unknown.
+    not say; zero means unknown. `recorded` says that arrivals are a bag's. Live ones may come from
+    a player at any speed, so they can refute only a rate that the user gave.
     """
 
     def __init__(
@@ -147,7 +149,11 @@ class AudioDecoder:
         sample_rate: int = 0,
         channels: int = 0,
         sample_format: str = "S16LE",
+        *,
+        recorded: bool = False,
     ) -> None:
+        self._recorded = recorded
+        self._rate_check = RateCheck(0)
         self._ears = ears
         self._given = _Payload(b"", sample_format, sample_rate, channels)
         self._info = _Payload(b"")
@@ -185,6 +191,10 @@ class AudioDecoder:
         self._check_size(len(data), channels * pcm.width)
         samples = pcm.decode(data).reshape(-1, channels)
         samples = pick_ears(samples, self._ears or payload.ears, "The audio")
+        if self._rate_check.sample_rate != sample_rate:
+            self._rate_check = RateCheck(sample_rate)
+        if payload.stamp or self._recorded or not known.sample_rate:
+            self._rate_check.add(payload.stamp or arrival, len(samples))
         if payload.stamp is None:
             return AudioChunk(samples, sample_rate, arrival, on_arrival=True)
         return AudioChunk(samples, sample_rate, payload.stamp, payload.on_arrival)

@@ -41,7 +41,11 @@ class BagRecording(Recording):
                 self._kinds[topic] = kind
         self.topics = {kind: topic.name for topic, kind in self._kinds.items()}
         self._decoder = audio.AudioDecoder(
-            options.ears, options.sample_rate, options.channels, options.sample_format
+            options.ears,
+            options.sample_rate,
+            options.channels,
+            options.sample_format,
+            recorded=True,
         )
         self._info = self._find_info() if self._audio.type_name in audio.NEEDS_INFO else None
         if self._info:

@@ -10,7 +10,8 @@ import soundfile
 from click.testing import CliRunner
 
 from binaural_localization import Status
-from binaural_localization.audio.messages import CODECS
+from binaural_localization.audio.messages import AUDIO_DATA, CODECS
+from binaural_localization.audio.pcm import to_int16
 from binaural_localization.bags.writer import BagWriter
 from binaural_localization.cli.main import main
 from testbed.recordings import EPOCH, LEAD_IN, RATE, talker
@@ -88,6 +89,17 @@ def test_every_message_type_gives_the_files_azimuths(tmp_path, audio_type):
     bag = talker().write_bag(tmp_path / "bag", audio_type)
     assert azimuths(bag) == pytest.approx(azimuths(save(tmp_path / "a.wav")), abs=0.2)
     assert estimates(bag)[-1]["stamp"] == pytest.approx(EPOCH + 2, abs=1e-5)
+
+
+@pytest.mark.parametrize("rate", [8_000, 48_000])
+def test_a_rate_that_the_bags_clock_contradicts_is_refused(tmp_path, rate):
+    with BagWriter(tmp_path / "bag") as bag:
+        for number, chunk in enumerate(np.split(to_int16(talker().samples), 50)):
+            message = bag.build(AUDIO_DATA, data=chunk.ravel().view(np.uint8))
+            bag.write("/audio", message, EPOCH + 0.04 * number)
+    output = localize(tmp_path / "bag", "--json", "--sample-rate", rate, "--channels", 2, status=1)
+    assert "about 16000 Hz" in output and "azimuth" not in output
+    assert azimuths(tmp_path / "bag", "--sample-rate", RATE, "--channels", 2)
 
 
 def test_a_higher_activity_threshold_hears_less(tmp_path):
