@@ -23,13 +23,13 @@ def ros(tmp_path):
 
 
 @pytest.fixture
-def sound_server(monkeypatch):
-    """A running `SoundServer`, which this process and its children see."""
+def sound_server(monkeypatch, request):
+    """A running `SoundServer`, which this process and its children see. Its param is a map."""
     if not (shutil.which("pulseaudio") and importlib.util.find_spec("sounddevice")):
         pytest.skip("needs sounddevice and PulseAudio (scripts/test installs them)")
     from testbed.sound_server import SoundServer
 
-    with SoundServer() as server:
+    with SoundServer(*filter(None, [getattr(request, "param", "")])) as server:
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
         yield server

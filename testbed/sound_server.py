@@ -12,15 +12,14 @@ from pathlib import Path
 
 import numpy as np
 
-CHANNEL_MAP = "front-left,front-right,rear-left,rear-right"
-
 
 class SoundServer:
-    """Offers the input `fakemic`, of four channels, to processes that have `environment`."""
+    """Offers the input `fakemic`, with these channels, to processes that have `environment`."""
 
     rate = 48_000
 
-    def __init__(self):
+    def __init__(self, channel_map="front-left,front-right,rear-left,rear-right"):
+        self._map, self._channels = channel_map, channel_map.count(",") + 1
         # A socket's path must be short.
         self._folder = Path(tempfile.mkdtemp(prefix="pulse"))
         self._server = self._player = None
@@ -40,11 +39,11 @@ class SoundServer:
         )
 
     def start(self):
-        sink = f"sink_name=mic rate={self.rate} channels=4 channel_map={CHANNEL_MAP} format=s16le"
+        sink = f"sink_name=mic rate={self.rate} channels={self._channels} channel_map={self._map}"
         self._server = self._run(
             "pulseaudio",
             *("-n", "--exit-idle-time=-1", "--disable-shm", "--use-pid-file=no", "--realtime=no"),
-            f"--load=module-null-sink {sink} norewinds=1",
+            f"--load=module-null-sink {sink} format=s16le norewinds=1",
             f"--load=module-native-protocol-unix socket={self._folder}/socket auth-anonymous=1",
         )
         deadline = time.monotonic() + 60
@@ -53,9 +52,9 @@ class SoundServer:
             time.sleep(0.05)
 
     def play(self, samples, channels=(0, 1), repeats=1):
-        """Start playing float samples, (frames, 2), on these channels, in place of any others."""
+        """Start playing float samples, a column on each of these channels, in place of any others."""
         _end(self._player)
-        frames = np.zeros((len(samples), 4), "<i2")
+        frames = np.zeros((len(samples), self._channels), "<i2")
         frames[:, channels] = np.round(samples * 32767)
         with (self._folder / "sound.raw").open("wb") as file:
             for _ in range(repeats):
@@ -63,7 +62,7 @@ class SoundServer:
         self._player = self._run(
             "pacat",
             *("--raw", "--device=mic", "--format=s16le", "--latency-msec=500"),
-            *(f"--rate={self.rate}", "--channels=4", f"--channel-map={CHANNEL_MAP}"),
+            *(f"--rate={self.rate}", f"--channels={self._channels}", f"--channel-map={self._map}"),
             str(self._folder / "sound.raw"),
         )
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from binaural_localization.audio.clock import CaptureClock
 from binaural_localization.audio.device_choice import DeviceChoice, InputDevice
+from binaural_localization.audio.sound_server import UNMIXED_CHANNELS, stream_channels
 from binaural_localization.audio.timebase import BLOCK_SECONDS, RATE_LIMITS
 from binaural_localization.errors import BinauralError
 from binaural_localization.settings import setting
@@ -96,6 +97,8 @@ class Microphone:
                 f"'{device.name}' has {device.channels} input channel(s), counted from 0, but the "
                 f"ears are set to {ears}. Choose a stereo input, or other channels."
             )
+        if not device.is_hardware:
+            width = min(max(width, UNMIXED_CHANNELS), device.channels)
         rate = self._settings.sample_rate or device.sample_rate
         frames = round(self._settings.chunk_s * rate)
         portaudio.open(device=device.index, channels=width, samplerate=rate, blocksize=frames)
@@ -105,6 +108,8 @@ class Microphone:
         )
         # A device starts with a click, and with a burst of old audio that would mislead the clock.
         settled = portaudio.receive(OPENING_SECONDS, failure)[1] + SETTLING_SECONDS
+        if not device.is_hardware:
+            ears = stream_channels(ears, portaudio.pid)
         failure = f"Lost '{device.name}' ({{reason}}). Check its cable and its driver."
         clock = CaptureClock(frames / rate)
         while True:
@@ -136,6 +141,7 @@ class _PortAudio:
                 stderr=subprocess.DEVNULL,  # ALSA complains there of every device that it lacks.
                 start_new_session=True,  # Ctrl-C is for the parent.
             )
+        self.pid = self._process.pid
 
     def inputs(self) -> list[InputDevice]:
         inputs = self.receive(OPENING_SECONDS, "Cannot list the sound devices: {reason}")

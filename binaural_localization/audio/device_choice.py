@@ -16,6 +16,11 @@ class InputDevice:
     is_default: bool = False
 
     @property
+    def is_hardware(self) -> bool:
+        """False where a sound server may be in between."""
+        return "(hw:" in self.name
+
+    @property
     def identity(self) -> str:
         """The name without ALSA's card number, which can change when it is plugged in again."""
         return re.sub(r"\(hw:\d+,", "(hw:,", self.name)

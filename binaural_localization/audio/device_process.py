@@ -27,6 +27,13 @@ def serve(parent: Connection) -> None:
     except OSError:
         parent.send("PortAudio is not installed. Run: sudo apt install libportaudio2")
         return
+    except Exception as error:  # PortAudioError, whose class the failed import took with it.
+        parent.send(
+            f"PortAudio cannot start ({error}). Some builds need a sound server even for a "
+            "hardware device: run `systemctl --user start pipewire-pulse` or `pulseaudio --start`. "
+            "In a service, also set XDG_RUNTIME_DIR to that user's /run/user/UID."
+        )
+        return
     default = sounddevice.default.device[0]
     parent.send(
         [

@@ -1,7 +1,11 @@
+from contextlib import closing
+from itertools import islice
+
 import numpy as np
 import pytest
 
 from binaural_localization.audio.clock import CaptureClock
+from binaural_localization.audio.device import CaptureSettings, Microphone, list_inputs
 from binaural_localization.audio.device_choice import DeviceChoice, InputDevice
 from binaural_localization.errors import BinauralError
 
@@ -43,6 +47,45 @@ def test_an_identical_microphone_does_not_take_its_place():
     choice.pick(inputs(USB, twin))
     with pytest.raises(BinauralError, match="unplugged"):
         choice.pick(inputs(twin))
+
+
+def first_sound(ears):
+    with closing(Microphone(CaptureSettings("fakemic", ears, 48_000)).chunks()) as chunks:
+        return next(one.samples[-1] >> 16 for one in islice(chunks, 200) if one.samples.any())
+
+
+@pytest.mark.parametrize(
+    "sound_server",
+    [
+        "front-left,front-right,rear-left,rear-right,front-center,lfe",
+        "front-left,front-right,front-center,lfe,rear-left,rear-right",
+        "aux0,aux1,aux2,aux3,aux4,aux5",
+    ],
+    indirect=True,
+)
+def test_a_sound_server_neither_mixes_nor_reorders_six_channels(sound_server):
+    levels = 100 * 2 ** np.arange(6)
+    sound_server.play(np.tile(levels / 32767, (48_000, 1)), range(6), repeats=20)
+    for ears in [(1, 3), (2, 1)]:
+        assert first_sound(ears).tolist() == levels[list(ears)].tolist()
+
+
+@pytest.mark.parametrize(
+    ("sound_server", "message"),
+    [("mono", "has 1 channel"), ("front-left,front-right,top-front-left", "would mix")],
+    indirect=["sound_server"],
+)
+def test_channels_that_a_sound_server_would_make_up_are_refused(sound_server, message):
+    with pytest.raises(BinauralError, match=message):
+        first_sound((0, 1))
+
+
+def test_portaudio_that_cannot_start_gives_its_reason_and_the_fix(tmp_path, monkeypatch):
+    # Only some builds of PortAudio fail so.
+    (tmp_path / "sounddevice.py").write_text("raise Exception('PulseAudio_Initialize: no server')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(BinauralError, match=r"PulseAudio_Initialize: no server.*pipewire-pulse"):
+        list_inputs()
 
 
 def stamped(true_times, delays, overflows=()):
