@@ -31,7 +31,7 @@ class _Stream(soundfile.SoundFile):  # type: ignore[misc]
 class AudioFile(ExitStack):
     """An open audio file, read once from start to end. Use it in a `with` block."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, other_fix: str = "") -> None:
         super().__init__()
         self.path = Path(path)
         self.damage = ""
@@ -49,7 +49,8 @@ class AudioFile(ExitStack):
                 self._sound = stack.enter_context(_Stream(source))
             except RuntimeError as error:
                 raise BinauralError(
-                    f"{self.path} is not audio that can be read. Save it as WAV, FLAC or Ogg."
+                    f"{self.path} is not audio that can be read. "
+                    f"Save it as WAV, FLAC or Ogg{other_fix}."
                 ) from error
             self.sample_rate: int = self._sound.samplerate
             self.channels: int = self._sound.channels

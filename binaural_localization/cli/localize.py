@@ -61,8 +61,8 @@ def command(
 ) -> None:
     """Find who spoke when and where in INPUT.
 
-    INPUT is a stereo audio file (WAV, FLAC, Ogg), a ROS 2 bag or a ROS 1 bag. Azimuths are in
-    degrees: 0 is straight ahead, and left is positive.
+    INPUT is a stereo audio file (WAV, FLAC, Ogg, raw PCM), a ROS 2 bag or a ROS 1 bag. Azimuths
+    are in degrees: 0 is straight ahead, and left is positive.
     """
     csv_to_stdout = csv_path == Path("-")
     if as_json and csv_to_stdout:

@@ -1,11 +1,12 @@
 """Opens an audio file or a bag as a `Recording`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from binaural_localization.audio.channels import pick_ears
 from binaural_localization.audio.file import AudioFile
+from binaural_localization.audio.raw_file import RawFile, has_header
 from binaural_localization.audio.recording import Event, Kind, ReadOptions, Recording
 from binaural_localization.audio.timebase import block_length
 from binaural_localization.audio.timeline import AudioChunk
@@ -36,12 +37,22 @@ def open_recording(path: Path, options: ReadOptions | None = None) -> Iterator[R
             f"{path} is a folder, but not one bag's. Name an audio file or a bag inside it."
         )
     else:
-        with AudioFile(path) as file:
-            yield _FileRecording(file, options)
+        with ExitStack() as stack:
+            yield _FileRecording(_open_file(path, options, stack), options)
+
+
+def _open_file(path: Path, options: ReadOptions, stack: ExitStack) -> AudioFile | RawFile:
+    if options.sample_rate and options.channels:
+        file = stack.enter_context(path.open("rb"))
+        if not (file.seekable() and has_header(file)):  # A pipe cannot be opened again.
+            return RawFile(path, file, options)
+    return stack.enter_context(
+        AudioFile(path, ", or give --sample-rate and --channels for raw PCM")
+    )
 
 
 class _FileRecording(Recording):
-    def __init__(self, file: AudioFile, options: ReadOptions) -> None:
+    def __init__(self, file: AudioFile | RawFile, options: ReadOptions) -> None:
         super().__init__(file.path)
         self._file = file
         self._ears = options.ears

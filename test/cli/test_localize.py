@@ -76,6 +76,22 @@ def test_audio_as_people_save_it(tmp_path, container, subtype):
     assert np.median(azimuths(path)) == pytest.approx(np.median(clean), abs=1)
 
 
+@pytest.mark.parametrize(
+    ("name", "dtype", "scale"),
+    [("S16LE", "<i2", 1), ("S32LE", "<i4", 2**16), ("F32BE", ">f4", 2**-15)],
+)
+def test_headerless_pcm_is_read_in_the_stated_format(tmp_path, name, dtype, scale):
+    samples = to_int16(talker().samples)[:, [0, 1, 0]]
+    samples[0] = -1  # As an MP3 begins.
+    (raw := tmp_path / "mics.raw").write_bytes(
+        (samples * float(scale)).astype(dtype).tobytes() + b"0"
+    )
+    stated = ["--sample-rate", RATE, "--channels", 3, "--sample-format", name]
+    assert azimuths(raw, *stated) == azimuths(save(tmp_path / "a.wav", samples), *stated) != []
+    assert "ends inside a frame" in localize(raw, *stated)
+    assert "--sample-rate and --channels" in localize(raw, status=1)
+
+
 def test_any_two_of_more_channels(tmp_path):
     left, right = talker().samples.T
     path = save(tmp_path / "four.wav", np.column_stack([left, right, 0 * left, left]))
