@@ -25,6 +25,8 @@ _MARKS = (
     (rf"{_SIDE}[\s_=+-]*$", rf"{_GAP}{_SIDE}"),
 )
 """What stands before or after an azimuth and no other number, the surest first."""
+_MIT = re.compile(r"h(-?\d+)e([0-2]\d\d|3[0-5]\d)a")
+"""As in MIT's KEMAR set: the elevation, then the azimuth, clockwise."""
 _AHEAD = _WORD.format("front|ahead|cent(?:er|re)")
 _BEHIND = _WORD.format("back|behind|rear")
 _SPELLINGS = str.maketrans({**dict.fromkeys("−–—‐‑", "-"), **dict.fromkeys("°º˚", "deg ")})
@@ -36,6 +38,8 @@ def azimuth_in_name(name: str, siblings: Iterable[str] = ()) -> float:
     `siblings`, the other names in the folder, settle whether the hyphen in `az-30` is a minus.
     """
     plain = _normalized(name)
+    if mit := _MIT.fullmatch(plain):
+        plain = f"elevation {mit[1]} azimuth {-int(mit[2]) % 360}"
     text = _NOT_AN_ANGLE.sub(lambda match: "#" * len(match[0]), plain)
     if any(_value(match[1]) for match in _ELEVATION.finditer(text)):
         raise BinauralError("it is not in the horizontal plane")

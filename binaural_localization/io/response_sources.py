@@ -1,10 +1,14 @@
 """Head responses from whatever users have: SOFA, CIPIC or a folder of impulse responses."""
 
+import logging
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from binaural_localization.acoustics.responses import HeadResponses
+from binaural_localization import angles
+from binaural_localization.acoustics.responses import HeadResponses, OffPlane
 from binaural_localization.audio.file import read_audio
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.cipic import read_cipic
@@ -15,11 +19,43 @@ from binaural_localization.io.sofa import MAX_SAMPLES, read_sofa
 _IMPULSE_SECONDS = 0.05
 _IMPULSE_SHARE = 0.25
 """Of its energy that an impulse response has at its start, even in a very reverberant room."""
+_MIDDLE = np.sin(np.radians(10.5))
+"""Directions this near to the median plane do not count as a measured side."""
+
+_Directions = TypeVar("_Directions", HeadResponses, OffPlane)
 
 
 def read_responses(path: str | Path) -> HeadResponses:
-    """The head in a .sofa or CIPIC .mat file, or of a folder of stereo files."""
-    path = Path(path)
+    """The head in a .sofa or CIPIC .mat file, or of a folder of stereo files.
+
+    One that was measured on one side only gets its mirror image for the other.
+    """
+    head = _read(Path(path))
+    leftwards = np.sin(head.azimuths)
+    left, right = leftwards.max(), -leftwards.min()
+    if len(leftwards) < 3 or not min(left, right) < _MIDDLE < max(left, right):
+        return head
+    logging.getLogger(__name__).warning(
+        f"{path} has only one side of the head. The other is taken as its mirror image, which "
+        "holds if the head is symmetric and its microphones are alike."
+    )
+    reach = max(min(left, right), 0) + 1e-6
+    off_plane = head.off_plane and _mirrored(head.off_plane, reach)
+    return replace(_mirrored(head, reach), off_plane=off_plane)
+
+
+def _mirrored(half: _Directions, reach: float) -> _Directions:
+    """By azimuth, with the image of each direction whose sine is beyond `reach`."""
+    far = np.abs(np.sin(half.azimuths)) > reach
+    images = {"azimuths": angles.wrap(-half.azimuths), "impulses": half.impulses[..., ::-1]}
+    if isinstance(half, OffPlane):
+        images["elevations"] = half.elevations
+    whole = {name: np.concatenate([getattr(half, name), one[far]]) for name, one in images.items()}
+    order = np.argsort(whole["azimuths"])
+    return replace(half, **{name: one[order] for name, one in whole.items()})
+
+
+def _read(path: Path) -> HeadResponses:
     if path.is_dir():
         return _read_folder(path)
     if not path.exists():

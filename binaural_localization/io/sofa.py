@@ -142,7 +142,9 @@ def _vectors(file: Any, name: str, count: int, default: tuple[int, int, int]) ->
     if _text(described, "Type").lower() == "spherical":
         in_radians = _text(described, "Units").lower().startswith("rad")
         azimuth, elevation = (values[:, :2] if in_radians else np.radians(values[:, :2])).T
-        values = unit_vectors(azimuth, elevation) * values[:, 2:]
+        # Sets that give only directions leave every radius at zero.
+        radii = values[:, 2:] if values[:, 2].any() or name == "ListenerPosition" else 1.0
+        values = unit_vectors(azimuth, elevation) * radii
     return np.broadcast_to(values, (count, 3))
 
 
@@ -150,6 +152,8 @@ def _sources_seen_from_the_head(file: Any, count: int) -> Array:
     """(count, 3) forward, left and up. Some sets move the loudspeaker, others turn the head."""
     offset = _vectors(file, "SourcePosition", count, (0, 0, 0))
     offset = offset - _vectors(file, "ListenerPosition", count, (0, 0, 0))
+    if not offset.any():
+        raise BinauralError("SourcePosition is missing or at the head's centre. Correct it.")
     forward = _vectors(file, "ListenerView", count, (1, 0, 0))
     left = np.cross(_vectors(file, "ListenerUp", count, (0, 0, 1)), forward)
     axes = np.stack([forward, left, np.cross(forward, left)], axis=1)

@@ -9,7 +9,8 @@ from binaural_localization.acoustics.synthetic import speech_like
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.labels import read_labels
 from binaural_localization.io.response_sources import read_responses
-from binaural_localization.training.mirroring import interaural_differences
+from binaural_localization.simulation.scene_assets import read_head
+from binaural_localization.training.mirroring import check_labels, interaural_differences
 
 
 def labelled(folder, names, table=None):
@@ -87,4 +88,19 @@ def test_recordings_are_not_taken_for_responses(tmp_path, channels, reason):
     speech = speech_like(np.random.default_rng(0), 3, 16_000) / 20
     soundfile.write(tmp_path / "0.wav", np.tile(speech[:, None], channels), 16_000)
     with pytest.raises(BinauralError, match=reason):
+        read_responses(tmp_path)
+
+
+def test_mits_clockwise_right_half_becomes_a_whole_head(tmp_path, caplog):
+    head = read_head("kemar", tmp_path)
+    for degrees in range(0, 181, 30):
+        impulse = head.nearest(np.radians(-degrees))
+        soundfile.write(tmp_path / f"H0e{degrees:03}a.wav", impulse, head.sample_rate, "FLOAT")
+    read = read_responses(tmp_path)
+    assert np.degrees(read.azimuths).round().tolist() == list(range(-150, 181, 30))
+    np.testing.assert_array_equal(read.nearest(1.0), read.nearest(-1.0)[:, ::-1])
+    check_labels(read)
+    assert "mirror image" in caplog.text
+    (tmp_path / "H0e030a.wav").rename(tmp_path / "H-10e030a.wav")
+    with pytest.raises(BinauralError, match=r"horizontal plane.*labels\.csv"):
         read_responses(tmp_path)

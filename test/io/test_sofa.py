@@ -6,6 +6,7 @@ from scipy.io import savemat
 from binaural_localization.acoustics.responses import unit_vectors
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.cipic import read_cipic
+from binaural_localization.io.response_sources import read_responses
 from binaural_localization.io.sofa import read_sofa
 from binaural_localization.training.mirroring import (
     MirroredLabelsError,
@@ -37,6 +38,22 @@ def rows_by_degree(path):
 def test_the_farthest_ring_at_ear_level_is_read(tmp_path):
     positions = np.vstack([RING * [1, 1, 0.3], RING + np.array([0, 30, 0]), RING, [360, 0, 1]])
     assert rows_by_degree(write(tmp_path / "a.sofa", positions)) == {0: 8, 90: 9, 180: 10, -90: 11}
+
+
+def test_a_radius_of_zero_still_gives_a_direction_and_a_point_at_the_centre_none(tmp_path):
+    flat = write(tmp_path / "a.sofa", RING * [1, 1, 0], ListenerPosition=np.zeros((1, 3)))
+    with h5py.File(flat, "a") as file:
+        file["ListenerPosition"].attrs["Type"] = "spherical"
+    assert rows_by_degree(flat) == {0: 0, 90: 1, 180: 2, -90: 3}
+    with pytest.raises(BinauralError, match="SourcePosition"):
+        read_sofa(write(tmp_path / "b.sofa", 0 * RING, "cartesian"))
+
+
+def test_half_a_head_is_mirrored_above_the_plane_too(tmp_path):
+    positions = [[-5, 0, 1], [0, 0, 1], [5, 0, 1], [90, 0, 1], [180, 0, 1], [40, 30, 1]]
+    head = read_responses(write(tmp_path / "a.sofa", positions))
+    assert np.degrees(head.azimuths).round().tolist() == [-90, -5, 0, 5, 90, 180]
+    assert np.degrees(head.off_plane.azimuths).round().tolist() == [-40, 40]
 
 
 def test_other_elevations_are_read_at_their_farthest(tmp_path):
