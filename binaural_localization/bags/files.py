@@ -4,14 +4,16 @@ import re
 from pathlib import Path
 
 _STORAGE = re.compile(r"[^.].*\.(mcap|db3|bag)(\.zstd|\.active)?")
+_ROS1_TIME, _ROS2_TIME = r"\d{4}(?:-\d\d){5}", r"\d{4}_\d\d_\d\d-\d\d_\d\d_\d\d"
 
 
 def is_bag(path: Path) -> bool:
     """True for a storage file, and for a folder of one recording's storage files."""
     if not path.is_dir():
         return bool(_STORAGE.fullmatch(path.name))
-    recordings = {re.sub(r"_\d+$", "", _stem(file)) for file in bag_files(path)}
-    return len(recordings) == 1 or (bool(recordings) and (path / "metadata.yaml").exists())
+    parts = [_part(file) for file in bag_files(path)]
+    is_one = len({name for name, _ in parts}) == 1 and len(set(parts)) == len(parts)
+    return is_one or (bool(parts) and (path / "metadata.yaml").exists())
 
 
 def bag_files(path: Path) -> list[Path]:
@@ -36,9 +38,13 @@ def missing_files(path: Path) -> int:
     return max(0, listed - len(bag_files(path)))
 
 
-def _stem(file: Path) -> str:
-    # ROS 1 puts the time of each split into its name.
-    return re.sub(r"\d{4}(-\d\d){5}(?=_\d+$)", "", re.sub(r"\.(mcap|db3|bag).*", "", file.name))
+def _part(file: Path) -> tuple[str, str]:
+    """The recording's name, less any times, and this file's number in it."""
+    stem = re.sub(r"\.(mcap|db3|bag).*", "", file.name)
+    if match := re.fullmatch(rf"(\d+)_(.*)_{_ROS2_TIME}", stem):  # From Lyrical on.
+        return match[2], match[1]
+    match = re.fullmatch(rf"(.*?)(?:{_ROS1_TIME})?_(\d+)", stem)
+    return (match[1], match[2]) if match else (stem, "")
 
 
 def _natural_order(file: Path) -> str:

@@ -21,6 +21,7 @@ from binaural_localization.bags.salvage import Record, Topic, zstd
 from binaural_localization.errors import BinauralError
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_MOST_SPARE_BYTES = 64
 _FORMATS: dict[bytes, tuple[Any, Callable[[BinaryIO], Iterator[Record]]]] = {
     b"\x89MCAP0\r\n": (rosbag2.Reader, salvage.scan_mcap),
     b"SQLite f": (rosbag2.Reader, salvage.scan_sqlite),
@@ -67,9 +68,13 @@ class Bag(ExitStack):
                 return store.deserialize_ros1(data, topic.type_name)
             if data[:4] == _ZSTD_MAGIC:  # CDR begins with a zero.
                 data = zstd.ZstdDecompressor().decompress(data, salvage.MAX_RECORD_BYTES)
-            return store.deserialize_cdr(data, topic.type_name)
         except Exception:  # Generated code raises whatever the wrong bytes lead it to.
             return None
+        # Fast DDS leaves 4 spare bytes for some empty arrays, and `rosbags` allows only 3 in all.
+        for spare in range(0, min(_MOST_SPARE_BYTES, len(data)), 4):
+            with suppress(Exception):
+                return store.deserialize_cdr(data[: len(data) - spare], topic.type_name)
+        return None
 
     def listing(self) -> str:
         """One line per topic, for a message to the user."""

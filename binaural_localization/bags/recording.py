@@ -1,5 +1,6 @@
 """Finds the audio in a bag, and the topics that go with it."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -56,6 +57,7 @@ class BagRecording(Recording):
         bag = self._bag
         wanted = {*self._kinds, *filter(None, [self._info])}
         seen, skipped, seconds = 0, 0, 0.0
+        unreadable: Counter[Topic] = Counter()
         problem = (
             f"The messages are cut off, are not valid {self._audio.type_name}, or are over "
             f"{audio.MAX_MESSAGE_BYTES >> 20} MB each."
@@ -72,6 +74,8 @@ class BagRecording(Recording):
                     message, problem = None, str(error)
                 skipped += message is None
                 seconds += message.duration if message else 0.0
+            elif message is None:
+                unreadable[topic] += 1
             if kind is None:
                 self._decoder.set_info(message)
             elif message is not None:
@@ -81,6 +85,10 @@ class BagRecording(Recording):
             raise BinauralError(f"{self.path} has no usable audio on {self._audio.name}. {reason}")
         if skipped:
             self.notes.append(f"{skipped} of {seen} audio messages were left out. {problem}")
+        self.notes += (
+            f"{count} message(s) on {topic.name} were left out: they are not valid {topic.type_name}."
+            for topic, count in unreadable.items()
+        )
         if bag.damaged:
             self.notes.append(
                 f"The bag is truncated or damaged ({', '.join(bag.damaged)}). "

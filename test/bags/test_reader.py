@@ -134,6 +134,38 @@ def test_split_files_are_read_in_the_order_of_their_numbers(tmp_path):
     assert "1 file(s) missing" in read(tmp_path / "split")[1]
 
 
+@pytest.mark.parametrize(
+    "pattern", ["{0}_run_2_2026_06_01-10_{0:02}_00.mcap", "run_2026-06-01-10-{0:02}-00_{0}.mcap"]
+)
+def test_split_files_with_times_in_their_names_are_one_bag_unless_a_number_repeats(
+    tmp_path, pattern
+):
+    (split := tmp_path / "split").mkdir()
+    for number, part in enumerate(np.array_split(CHUNKS, 12)):
+        (file,) = bag_files(write(tmp_path / str(number), chunks=part))
+        file.rename(split / pattern.format(number))
+    assert_whole(split)
+    shutil.copy(split / pattern.format(0), split / pattern.format(0).replace("2026", "2027"))
+    with pytest.raises(BinauralError, match="not one bag"):
+        read(split)
+
+
+def test_joint_states_as_rclpy_serializes_them_are_read_and_broken_ones_counted(tmp_path):
+    serialize = pytest.importorskip("rclpy.serialization").serialize_message
+    from sensor_msgs.msg import JointState
+
+    whole = [serialize(JointState(name=["j" * size], position=[0.5])) for size in range(1, 10)]
+    with BagWriter(tmp_path / "bag") as bag:
+        bag.joint_state(1, {"j": 0.5})
+        for number, data in enumerate([*whole, whole[0][:30], b"junk"]):
+            bag.writer.write(bag.writer.connections[0], (2 + number) * 10**9, data)
+        bag.audio(CHUNKS[0], 16_000, 20)
+    with open_recording(tmp_path / "bag") as recording:
+        states = [one.message for one in recording.events() if one.kind is Kind.JOINTS]
+    assert [one.position.tolist() for one in states] == [[0.5]] * 10
+    assert "2 message(s) on /joint_states" in recording.notes[0]
+
+
 def test_messages_still_in_a_write_ahead_log_are_read(tmp_path):
     (whole,) = bag_files(write(tmp_path / "whole", storage="sqlite3"))
     (begun,) = bag_files(write(tmp_path / "begun", storage="sqlite3", chunks=CHUNKS[:50]))
