@@ -153,12 +153,15 @@ def _print_turns(log: TurnLog) -> None:
     turns = log.turns()
     if not turns:
         click.echo(f"No talker was heard in {log.duration:.1f} s of audio.")
+        ((usual, _),) = log.statuses.most_common(1)
+        if not usual.is_fault:  # A fault has its own note.
+            note(usual.advice)
         return
     print_table(
         ["Talker", "From (s)", "To (s)", "Azimuth (°, left +)", "Confidence"],
         (
             [
-                str(turn.talker),
+                "-" if turn.talker is None else str(turn.talker),
                 f"{turn.start:.2f}",
                 f"{turn.end:.2f}",
                 f"{round(math.degrees(turn.azimuth), 1) + 0.0:+.1f}",

@@ -10,7 +10,7 @@ import numpy as np
 
 from binaural_localization import angles
 from binaural_localization.audio.timebase import BLOCK_SECONDS
-from binaural_localization.localization.estimate import INVERTED_ADVICE, Estimate
+from binaural_localization.localization.estimate import INVERTED_ADVICE, Estimate, Status
 
 STEP = BLOCK_SECONDS
 """Seconds between estimates."""
@@ -19,13 +19,16 @@ _MOVED = math.radians(15)
 _SETTLED = 5
 """Estimates in a row that establish a place."""
 _KEPT = 1500
+_ONSET = 0.25
+"""Seconds before a talker is first tracked, in which an untracked sound is taken for theirs."""
 
 
 @dataclass(frozen=True)
 class Turn:
     """One talker in one place, without a pause of a second."""
 
-    talker: int
+    talker: int | None
+    """None for a sound that was too short to be tracked, such as a clap."""
     start: float
     end: float
     azimuth: float
@@ -73,7 +76,8 @@ class TurnLog:
         self.duration = 0.0
         self.head_moved = False
         self._closed: list[Turn] = []
-        self._open: dict[int, _OpenTurn] = {}
+        self._open: dict[int | None, _OpenTurn] = {}
+        self.statuses: Counter[Status] = Counter()
 
     def add(self, estimate: Estimate) -> None:
         self.duration = estimate.time
@@ -81,9 +85,14 @@ class TurnLog:
         for talker, turn in list(self._open.items()):
             if estimate.time - turn.end > _PAUSE:
                 self._close(talker)
-        for source in estimate.sources:
-            if not source.active:
-                continue
+        self.statuses[estimate.status] += 1
+        speaking = [source for source in estimate.sources if source.active]
+        if speaking and None in self._open and estimate.time - self._open[None].end < _ONSET:
+            del self._open[None]
+        if estimate.active and not speaking:
+            azimuth = estimate.azimuth + estimate.head_yaw
+            self._add_untracked(_Heard(estimate.time, azimuth, estimate.confidence))
+        for source in speaking:
             heard = _Heard(estimate.time, source.azimuth + estimate.head_yaw, source.confidence)
             if source.id not in self._open:
                 self._open[source.id] = _OpenTurn([heard])
@@ -100,7 +109,21 @@ class TurnLog:
             self._close(talker)
         return sorted(self._closed, key=lambda turn: turn.start)
 
-    def _close(self, talker: int) -> None:
+    def _add_untracked(self, heard: _Heard) -> None:
+        for talker, turn in self._open.items():
+            if (
+                talker is not None
+                and angles.distance(heard.azimuth, turn.heard[-1].azimuth) < _MOVED
+            ):
+                return
+        if None in self._open and heard.time - self._open[None].end > _ONSET:
+            self._close(None)
+        if None in self._open:
+            self._open[None].add(heard)
+        else:
+            self._open[None] = _OpenTurn([heard])
+
+    def _close(self, talker: int | None) -> None:
         turn = self._open.pop(talker)
         start = max(0.0, turn.heard[0].time - STEP)
         confidence = fmean(one.confidence for one in turn.heard)

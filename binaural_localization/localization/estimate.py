@@ -43,7 +43,9 @@ _DEAD_EAR = (
 )
 _ADVICE = {
     Status.ACTIVE: "A source is being heard.",
-    Status.QUIET: "It is quiet: nothing stands above the steady background.",
+    Status.QUIET: (
+        "It is quiet: nothing stands above the steady background. A tone or a hum counts as that."
+    ),
     Status.MUTED: "Hearing is muted while the robot speaks.",
     Status.SILENCE: (
         "Both channels are digital silence. Unmute the input, or choose another device or channels."

@@ -14,6 +14,7 @@ from binaural_localization.audio.messages import AUDIO_DATA, CODECS
 from binaural_localization.audio.pcm import to_int16
 from binaural_localization.bags.writer import BagWriter
 from binaural_localization.cli.main import main
+from binaural_localization.simulation.scene_assets import read_head
 from testbed.recordings import EPOCH, LEAD_IN, RATE, talker
 
 
@@ -48,6 +49,20 @@ def test_the_table_says_who_spoke_when_and_where(tmp_path):
     assert second[1:3] == pytest.approx([3 + LEAD_IN, 5], abs=0.3)
     assert [first[3], second[3]] == pytest.approx([30, -60], abs=3)
     assert first[0] != second[0]
+
+
+def test_claps_get_rows_and_a_steady_tone_the_reason(tmp_path):
+    rng = np.random.default_rng(0)
+    head = read_head("kemar", tmp_path).resampled(RATE)
+    samples = rng.normal(0, 3e-4, (8 * RATE, 2))
+    tone = samples + 0.1 * np.sin(0.4 * np.arange(len(samples))[:, None] + [0, 1])
+    for number, degrees in enumerate([40, -60, 40, 0]):
+        clap = rng.normal(0, 0.3, 480) * np.exp(-np.arange(480) / 80)
+        ears = np.transpose([np.convolve(clap, ear) for ear in head.nearest(np.radians(degrees)).T])
+        samples[RATE + 25_000 * number :][: len(ears)] += ears
+    rows = localize(save(tmp_path / "claps.wav", samples)).splitlines()[1:]
+    assert [float(row.split()[3]) for row in rows] == pytest.approx([40, -60, 40, 0], abs=5)
+    assert "A tone" in localize(save(tmp_path / "tone.wav", tone))
 
 
 def test_json_csv_and_plot_hold_every_estimate(tmp_path):

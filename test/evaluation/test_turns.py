@@ -39,6 +39,18 @@ def test_a_move_starts_a_turn_and_a_glitch_does_not():
     assert [(start, abs(degrees)) for _, start, _, degrees in found] == [(0, 179), (2, 90)]
 
 
+def test_an_untracked_sound_has_a_row_unless_it_is_a_talkers():
+    log = TurnLog()
+    short = {10: 40, 11: 40, 22: -60, 48: 150, 82: 30, 90: -90}
+    for number in range(100):
+        one = estimate(number, {1: 30} if 50 <= number < 75 else None)
+        if number in short:
+            one = replace(one, active=True, azimuth=math.radians(short[number]))
+        log.add(one)
+    rows = [(turn.talker, round(math.degrees(turn.azimuth))) for turn in log.turns()]
+    assert rows == [(None, 40), (None, -60), (1, 30), (None, -90)]
+
+
 def test_only_a_lasting_fault_is_reported():
     log = FaultLog()
     statuses = [Status.SILENCE] * 5 + [Status.QUIET] * 45 + [Status.MONO] * 50
