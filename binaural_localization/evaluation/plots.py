@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from binaural_localization import angles
 from binaural_localization.evaluation import scores
 from binaural_localization.evaluation.track import Track
+from binaural_localization.evaluation.turns import STEP
 
 _ESTIMATE, _TRUTH, _GREY = "#d9480f", "#2b8a3e", "#6b7280"
 _BLUE = "#1c64b8"
@@ -24,7 +25,10 @@ warnings.filterwarnings("ignore", "Glyph .* missing from")
 def timeline_figure(
     track: Track, truth: NDArray[np.float64] | None = None, title: str = "", height: float = 4.5
 ) -> Figure:
-    """The posterior over time, under the estimates and the (estimates, talkers) `truth`."""
+    """The posterior over time, under the estimates and the (estimates, talkers) `truth`.
+
+    All is turned into the fixed frame, where a talker stays in place while the head moves.
+    """
     figure, axes = _figure(11, height)
     columns, directions = track.posterior.shape
     degrees = np.degrees(angles.grid(directions))
@@ -42,21 +46,30 @@ def timeline_figure(
     figure.colorbar(image, ax=axes, label="Posterior", pad=0.01, aspect=30)
     shown = slice(None, None, len(track.time) // _MOST_POINTS + 1)
     time = track.time[shown]
+
+    def in_room(azimuths: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.asarray(np.degrees(angles.wrap(azimuths[shown].T + track.head_yaw[shown])).T)
+
+    if track.muted.any():
+        edges = np.flatnonzero(np.diff(track.muted, prepend=False, append=False)).reshape(-1, 2)
+        starts, ends = track.time[edges[:, 0]] - STEP, track.time[edges[:, 1] - 1]
+        spans = list(zip(starts, ends - starts, strict=True))
+        axes.broken_barh(spans, (-183, 366), color=_GREY, alpha=0.25, linewidth=0, label="Muted")
     if track.head_yaw.any():
         yaw = np.degrees(angles.wrap(track.head_yaw[shown]))
         axes.plot(time, yaw, color=_GREY, linewidth=1, linestyle="--", label="Head yaw")
     if truth is not None:
-        talkers = np.degrees(truth[shown])
+        talkers = in_room(truth)
         times = np.repeat(time, talkers.shape[1])
         axes.plot(
             times, talkers.ravel(), "s", color=_TRUTH, ms=4, mfc="none", mew=0.4, label="Truth"
         )
-    heard = np.where(track.active[shown], np.degrees(track.azimuth[shown]), np.nan)
+    heard = np.where(track.active[shown], in_room(track.azimuth), np.nan)
     axes.plot(time, heard, ".", color=_ESTIMATE, markersize=2.5, label="Estimate")
     axes.set(xlim=(0, end), ylim=(-183, 183), yticks=_TICKS, xlabel="Time (s)")
-    axes.set_ylabel("Azimuth (°, left +)")
+    axes.set_ylabel(f"Azimuth{' in the room' if track.head_yaw.any() else ''} (°, left +)")
     axes.set_title(_literal(title), loc="left")
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=3, frameon=False, markerscale=2)
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=4, frameon=False, markerscale=2)
     return figure
 
 

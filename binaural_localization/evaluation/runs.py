@@ -17,7 +17,7 @@ from binaural_localization.evaluation.alignment import PoseTruth, Truth, align_i
 from binaural_localization.evaluation.cases import Case, missing_truth
 from binaural_localization.evaluation.offline import localize_recording
 from binaural_localization.evaluation.track import Track, TrackBuilder
-from binaural_localization.evaluation.turns import FaultLog
+from binaural_localization.evaluation.turns import STEP, FaultLog
 from binaural_localization.io.recording import open_recording
 from binaural_localization.localization.stamped import StreamSettings
 from binaural_localization.model.model import Model
@@ -59,6 +59,8 @@ def run_case(
             faults.add(stamped.estimate)
     track = builder.track()
     notes = [*recording.notes, *faults.notes()]
+    if muted := track.muted.sum():
+        notes.append(f"{muted * STEP:.1f} s were muted, and are not scored.")
     if case.intervals is None:
         return Run(case.path, track, poses.align(track), notes)
     if beyond := sum(one.start > track.time[-1] for one in case.intervals):

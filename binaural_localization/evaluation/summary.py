@@ -61,7 +61,7 @@ METRICS = (
     Metric("within_5", "≤5° %", "Share of those errors within 5°."),
     Metric("within_10", "≤10° %", "Share of those errors within 10°."),
     Metric("front_back", "F/B %", "Share that are over 10° better with front and back swapped."),
-    Metric("detection", "Detect %", "Share of the time of speech that is active."),
+    Metric("detection", "Detect %", "Share of the unmuted time of speech that is active."),
     Metric("false_alarms", "False %", "Share of silence that is active, from 0.5 s after speech."),
     Metric("utterances_fixed", "Fixed %", "Utterances with an active estimate within 10°."),
     Metric("first_fix_s", "Fix s", "Median time from an utterance's start to that fix.", 1, 2),
@@ -83,7 +83,9 @@ def summarize(runs: Sequence[Run]) -> Summary:
     """Every estimate counts alike, so a long recording weighs more than a short one."""
     estimated, truth, confidence = scored(runs)
     errors = scores.score_errors(estimated, truth)
-    in_speech = np.concatenate([run.track.active[_is_speech(run)] for run in runs])
+    in_speech = np.concatenate(
+        [run.track.active[_is_speech(run) & ~run.track.muted] for run in runs]
+    )
     in_silence = np.concatenate([run.track.active[_is_settled_silence(run)] for run in runs])
     delays = np.concatenate([_fix_delays(run) for run in runs])
     fixed = np.isfinite(delays)
@@ -116,7 +118,9 @@ def _is_speech(run: Run) -> NDArray[np.bool_]:
 
 def _is_settled_silence(run: Run) -> NDArray[np.bool_]:
     last_speech = np.maximum.accumulate(np.where(_is_speech(run), run.track.time, -np.inf))
-    return np.asarray(run.truth.silent & (run.track.time - last_speech > ECHO_SECONDS))
+    return np.asarray(
+        run.truth.silent & ~run.track.muted & (run.track.time - last_speech > ECHO_SECONDS)
+    )
 
 
 def _nearest_talker(run: Run) -> NDArray[np.float64]:
@@ -128,10 +132,11 @@ def _nearest_talker(run: Run) -> NDArray[np.float64]:
 def _fix_delays(run: Run) -> NDArray[np.float64]:
     """Seconds to the first fix of each utterance; infinite for one that never gets it.
 
-    An utterance starts after silence, or where the talker changes with no pause.
+    An utterance starts after silence or muting, or where the talker changes with no pause.
     """
-    track, speech = run.track, _is_speech(run)
+    track, speech = run.track, _is_speech(run) & ~run.track.muted
     places = run.truth.azimuths + track.head_yaw[:, None]
+    places[track.muted] = np.nan
     goes_on = np.zeros(len(places), bool)
     for talker in places.T:
         goes_on[1:] |= (angles.distance(places[:-1], talker[1:, None]) < _OTHER_TALKER).any(axis=1)

@@ -19,13 +19,15 @@ from binaural_localization.io.truth import Interval, read_truth, truth_table
 TIME = 0.04 * np.arange(1, 251)
 
 
-def track(*heard, head_yaw=0 * TIME):
+def track(*heard, head_yaw=0 * TIME, muted=TIME < 0):
     """Ten seconds, active in each (start, end, degrees)."""
     azimuth, active = 0 * TIME, TIME < 0
     for start, end, degrees in heard:
         rows = slice(round(25 * start), round(25 * end))
         azimuth[rows], active[rows] = math.radians(degrees), True
-    return Track(TIME, 100 + TIME, azimuth, 0 * TIME + 0.9, head_yaw, active, np.zeros((1, 4)), 10)
+    return Track(
+        TIME, 100 + TIME, azimuth, 0 * TIME + 0.9, head_yaw, active, muted, np.zeros((1, 4)), 10
+    )
 
 
 def summary(heard, *truth):
@@ -45,6 +47,13 @@ def test_each_figure():
     assert (result.utterances, result.utterances_fixed) == (2, 0.5)
     assert result.first_fix_s == pytest.approx(0.64)
     assert result.calibration_error == pytest.approx(0.9 - 35 / 45)
+
+
+def test_muted_time_is_neither_missed_nor_credited():
+    heard = track((1, 2, 30), (9, 10, 0), muted=(TIME > 2.01) & (TIME < 8.01))
+    result = summary(heard, (1, 3, 30), (5, 7, -60))
+    assert (result.detection, result.utterances, result.utterances_fixed) == (1, 1, 1)
+    assert result.false_alarms == 25 / 75
 
 
 def test_simultaneous_talkers_are_scored_by_the_nearest():

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from binaural_localization import Estimate, Source, Status
+from binaural_localization.evaluation.plots import timeline_figure
 from binaural_localization.evaluation.track import TrackBuilder
 from binaural_localization.evaluation.turns import FaultLog, TurnLog
 from binaural_localization.localization.stamped import StampedEstimate
@@ -67,6 +68,20 @@ def test_a_long_tracks_picture_stays_small_and_keeps_a_single_word():
     assert len(track.posterior) <= 1024
     (column,) = np.flatnonzero(track.posterior[:, 1])
     assert column * track.column_seconds == pytest.approx(4, abs=track.column_seconds)
+
+
+def test_the_timeline_is_in_the_rooms_frame_and_shades_muted_time():
+    builder = TrackBuilder(4)
+    for number in range(50):
+        one = estimate(number, {1: 0}) if number < 25 else estimate(number, status=Status.MUTED)
+        builder.add(StampedEstimate(0, replace(one, azimuth=-1.0, head_yaw=math.pi / 2)))
+    track = builder.track()
+    assert track.posterior[0].tolist() == [0, 0, 1, 0]
+    axes = timeline_figure(track, np.full((50, 1), -1.0)).axes[0]
+    drawn = {line.get_label(): line.get_ydata()[0] for line in axes.lines}
+    room = 90 - math.degrees(1)
+    assert drawn == pytest.approx({"Head yaw": 90, "Truth": room, "Estimate": room})
+    assert axes.collections[0].get_paths()[0].get_extents().intervalx == pytest.approx([1, 2])
 
 
 def test_a_talker_stays_in_place_while_the_head_turns():
