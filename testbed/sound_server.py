@@ -52,7 +52,7 @@ class SoundServer:
             time.sleep(0.05)
 
     def play(self, samples, channels=(0, 1), repeats=1):
-        """Start playing float samples, a column on each of these channels, in place of any others."""
+        """Play float samples, a column on each of these channels, in place of any others."""
         _end(self._player)
         frames = np.zeros((len(samples), self._channels), "<i2")
         frames[:, channels] = np.round(samples * 32767)

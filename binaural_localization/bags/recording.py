@@ -86,7 +86,7 @@ class BagRecording(Recording):
         if skipped:
             self.notes.append(f"{skipped} of {seen} audio messages were left out. {problem}")
         self.notes += (
-            f"{count} message(s) on {topic.name} were left out: they are not valid {topic.type_name}."
+            f"{count} message(s) on {topic.name} were left out: not valid {topic.type_name}."
             for topic, count in unreadable.items()
         )
         if bag.damaged:

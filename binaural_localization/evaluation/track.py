@@ -26,7 +26,7 @@ class Track:
     active: NDArray[np.bool_]
     muted: NDArray[np.bool_]
     posterior: NDArray[np.float32]
-    """(columns, fixed azimuths): the greatest probability while active, in each `column_seconds`."""
+    """(columns, fixed azimuths): the greatest probability while active, per `column_seconds`."""
     column_seconds: float
 
 

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -52,7 +52,8 @@ def _mirrored(half: _Directions, reach: float) -> _Directions:
         images["elevations"] = half.elevations
     whole = {name: np.concatenate([getattr(half, name), one[far]]) for name, one in images.items()}
     order = np.argsort(whole["azimuths"])
-    return replace(half, **{name: one[order] for name, one in whole.items()})
+    ordered: dict[str, Any] = {name: one[order] for name, one in whole.items()}
+    return replace(half, **ordered)
 
 
 def _read(path: Path) -> HeadResponses:
