@@ -22,6 +22,7 @@ KINDS = {
     "mp3": "ros-drivers",
     "portaudio": "mgonzs13",
     "naoqi": "naoqi",
+    "odas": "introlab",
 }
 
 
@@ -64,6 +65,13 @@ class Driver(Node):
             message = AudioBuffer(frequency=RATE, channel_map=[3, 5, 0, 2])
             message.data = array("h", four.tobytes())
             message.header.stamp = self.get_clock().now().to_msg()
+            return message
+
+        if self._kind == "odas":
+            from audio_utils_msgs.msg import AudioFrame
+
+            message = AudioFrame(format="signed_16", channel_count=2, sampling_frequency=RATE)
+            message.frame_sample_count, message.data = self._frames, array("B", ears.tobytes())
             return message
 
         from audio_common_msgs import msg

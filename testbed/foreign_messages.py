@@ -36,6 +36,13 @@ PACKAGES = {
             "AudioInfo": "int32 format; int32 channels; int32 rate; int32 chunk",
         },
     ),
+    "introlab": (
+        "audio_utils_msgs",
+        {
+            "AudioFrame": f"{HEADER}; string format; uint32 channel_count; "
+            "uint32 sampling_frequency; uint32 frame_sample_count; uint8[] data"
+        },
+    ),
     "naoqi": (
         "naoqi_bridge_msgs",
         {

@@ -67,6 +67,16 @@ def encode_audio(
             channel_map=np.array([0, 2, 3, 5][:channels], np.uint8),
             data=to_int16(samples).ravel(),
         )
+    if type_name in (types.AUDIO_FRAME, types.ROS1_AUDIO_FRAME):
+        return build(
+            type_name,
+            header=build_header(stamp + frames / sample_rate, frame_id, build),
+            format="float" if samples.dtype.kind == "f" else f"signed_{8 * samples.itemsize}",
+            channel_count=channels,
+            sampling_frequency=sample_rate,
+            frame_sample_count=frames,
+            data=samples.ravel().view(np.uint8),
+        )
     if type_name == types.AUDIO_STAMPED:
         audio = _portaudio_audio(samples, sample_rate, build)
     else:

@@ -17,6 +17,8 @@ from binaural_localization.errors import BinauralError
 AUDIO_DATA_STAMPED = "audio_common_msgs/msg/AudioDataStamped"
 AUDIO_STAMPED = "audio_common_msgs/msg/AudioStamped"
 AUDIO_BUFFER = "naoqi_bridge_msgs/msg/AudioBuffer"
+AUDIO_FRAME = "audio_utils_msgs/msg/AudioFrame"
+ROS1_AUDIO_FRAME = "audio_utils/msg/AudioFrame"
 AUDIO_DATA = "audio_common_msgs/msg/AudioData"
 FLOAT32_ARRAY = "std_msgs/msg/Float32MultiArray"
 INT16_ARRAY = "std_msgs/msg/Int16MultiArray"
@@ -97,6 +99,19 @@ def _audio_buffer(message: Any) -> _Payload:
     )
 
 
+def _audio_frame(message: Any) -> _Payload:
+    name = {"float": "F32", "double": "F64"}.get(message.format, message.format)
+    name = name.replace("padded_24", "24_32").replace("unsigned_", "U").replace("signed_", "S")
+    return _Payload(
+        message.data,
+        name if name.endswith("8") else f"{name}LE",
+        message.sampling_frequency,
+        message.channel_count,
+        stamp_of(message, 0.0) or None,
+        on_arrival=True,
+    )
+
+
 def _multi_array(message: Any) -> _Payload:
     dimensions = message.layout.dim
     sample_rate, channels, stamp = 0, 0, None
@@ -121,6 +136,8 @@ CODECS: dict[str, Callable[[Any], _Payload]] = {
     AUDIO_DATA_STAMPED: _audio_data_stamped,
     AUDIO_STAMPED: _audio_stamped,
     AUDIO_BUFFER: _audio_buffer,
+    AUDIO_FRAME: _audio_frame,
+    ROS1_AUDIO_FRAME: _audio_frame,
     AUDIO_DATA: _audio_data,
     FLOAT32_ARRAY: _multi_array,
     INT16_ARRAY: _multi_array,
@@ -136,7 +153,7 @@ def is_labelled_audio(message: Any) -> bool:
 
 
 class AudioDecoder:
-    """Turns one topic's messages into stereo chunks.
+    """Turns one topic's messages into stereo chunks, or with `mono` into one microphone's.
 
     `ears` are the left and right channel. The other arguments stand in for what the stream does
     not say; zero means unknown. `recorded` says that arrivals are a bag's. Live ones may come from
@@ -151,11 +168,12 @@ class AudioDecoder:
         sample_format: str = "S16LE",
         *,
         recorded: bool = False,
+        mono: bool = False,
     ) -> None:
-        self._recorded = recorded
+        self._recorded, self._mono = recorded, mono
         self._rate_check = RateCheck(0)
         self._ears = ears
-        self._given = _Payload(b"", sample_format, sample_rate, channels)
+        self._given = _Payload(b"", sample_format, sample_rate, 1 if mono else channels)
         self._info = _Payload(b"")
         self._coding = ""
         self._ragged: deque[bool] = deque(maxlen=8)
@@ -181,16 +199,22 @@ class AudioDecoder:
         if not (sample_rate and channels):
             raise UnknownFormatError(_unknown_format(type_name))
         check_format(sample_rate, channels, "The audio")
-        if channels == 1:
+        if self._mono and channels > 1:
+            raise BinauralError(
+                f"The audio has {channels} channels. Name one topic, or mono topics only."
+            )
+        if channels == 1 and not self._mono:
             raise BinauralError(
                 "The audio is mono, and a direction needs two ears. "
-                "Start the driver with channels:=2."
+                "Start the driver with channels:=2. If it has a topic for each microphone, name "
+                "them: --topic LEFT,RIGHT, or the parameter channel_topics."
             )
         pcm = pcm_format(known.sample_format or fallback.sample_format)
         data = np.frombuffer(payload.data, np.uint8)
         self._check_size(len(data), channels * pcm.width)
         samples = pcm.decode(data).reshape(-1, channels)
-        samples = pick_ears(samples, self._ears or payload.ears, "The audio")
+        if not self._mono:
+            samples = pick_ears(samples, self._ears or payload.ears, "The audio")
         if self._rate_check.sample_rate != sample_rate:
             self._rate_check = RateCheck(sample_rate)
         if payload.stamp or self._recorded or not known.sample_rate:

@@ -20,6 +20,11 @@ class ReadOptions:
     channels: int = 0
     sample_format: str = "S16LE"
 
+    @property
+    def audio_topics(self) -> tuple[str, ...]:
+        """`audio_topic` may list a mono topic for each microphone, with commas."""
+        return tuple(self.audio_topic.replace(",", " ").split())
+
 
 class Kind(Enum):
     """What an event is. The value is its usual topic."""

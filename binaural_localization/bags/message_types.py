@@ -8,7 +8,13 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from binaural_localization.audio import messages as types
 
 _HEADER = "std_msgs/Header header"
-_NAOQI = {types.AUDIO_BUFFER: (_HEADER, "uint16 frequency", "uint8[] channel_map", "int16[] data")}
+_FRAME_SIZES = ("uint32 channel_count", "uint32 sampling_frequency", "uint32 frame_sample_count")
+_FRAME = (_HEADER, "string format", *_FRAME_SIZES, "uint8[] data")
+_OTHERS = {
+    types.AUDIO_BUFFER: (_HEADER, "uint16 frequency", "uint8[] channel_map", "int16[] data"),
+    types.AUDIO_FRAME: _FRAME,
+    types.ROS1_AUDIO_FRAME: _FRAME,
+}
 _GSTREAMER_FIELDS = {
     types.AUDIO_DATA: ("uint8[] data",),
     types.AUDIO_DATA_STAMPED: (_HEADER, "audio_common_msgs/AudioData audio"),
@@ -44,6 +50,7 @@ def typestore_for(type_name: str) -> Any:
 @cache
 def _typestore(*, portaudio: bool) -> Any:
     store = get_typestore(Stores.ROS2_HUMBLE)
-    for name, fields in (_NAOQI | (_PORTAUDIO_FIELDS if portaudio else _GSTREAMER_FIELDS)).items():
+    common = _PORTAUDIO_FIELDS if portaudio else _GSTREAMER_FIELDS
+    for name, fields in (_OTHERS | common).items():
         store.register(get_types_from_msg("\n".join(fields), name))
     return store

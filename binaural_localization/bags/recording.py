@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from binaural_localization.audio import messages as audio
+from binaural_localization.audio.joining import TopicJoiner
 from binaural_localization.audio.recording import Event, Kind, ReadOptions, Recording
+from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.bags.reader import Bag
 from binaural_localization.bags.salvage import Record, Topic
 from binaural_localization.errors import BinauralError
@@ -29,19 +31,18 @@ class BagRecording(Recording):
     def __init__(self, bag: Bag, options: ReadOptions) -> None:
         super().__init__(bag.path)
         self._bag = bag
-        self._audio = (
-            self._named(options.audio_topic, Kind.AUDIO)
-            if options.audio_topic
-            else self._find_audio()
-        )
-        self._kinds = {self._audio: Kind.AUDIO}
+        named = [self._named(name, Kind.AUDIO) for name in options.audio_topics]
+        self._microphones = named or [self._find_audio()]
+        self._audio = self._microphones[0]
+        self._kinds = dict.fromkeys(self._microphones, Kind.AUDIO)
         asked = {Kind.JOINTS: options.joint_topic, Kind.TRUTH: options.truth_topic}
         for kind in (Kind.JOINTS, Kind.ODOMETRY, Kind.MUTE, Kind.TRUTH):
             name = asked.get(kind)
             if topic := self._named(name, kind) if name else self._near(kind.value, _TYPES[kind]):
                 self._kinds[topic] = kind
-        self.topics = {kind: topic.name for topic, kind in self._kinds.items()}
-        self._decoder = audio.AudioDecoder(
+        self.topics = {kind: topic.name for topic, kind in reversed(self._kinds.items())}
+        self._decoder = TopicJoiner(
+            len(self._microphones),
             options.ears,
             options.sample_rate,
             options.channels,
@@ -57,6 +58,7 @@ class BagRecording(Recording):
         bag = self._bag
         wanted = {*self._kinds, *filter(None, [self._info])}
         seen, skipped, seconds = 0, 0, 0.0
+        total = sum(bag.counts[topic] for topic in self._microphones)
         unreadable: Counter[Topic] = Counter()
         problem = (
             f"The messages are cut off, are not valid {self._audio.type_name}, or are over "
@@ -67,18 +69,19 @@ class BagRecording(Recording):
             message = bag.deserialize(topic, data)
             if kind is Kind.AUDIO:
                 seen += 1
-                self.progress = seen / bag.counts[topic]
-                try:
-                    message = message and self._decode(message, arrival)
-                except audio.DamagedMessageError as error:
-                    message, problem = None, str(error)
+                self.progress = seen / total
                 skipped += message is None
-                seconds += message.duration if message else 0.0
+                try:
+                    for chunk in self._decode(topic, message, arrival) if message else []:
+                        seconds += chunk.duration
+                        yield Event(kind, arrival, chunk)
+                except audio.DamagedMessageError as error:
+                    skipped, problem = skipped + 1, str(error)
             elif message is None:
                 unreadable[topic] += 1
-            if kind is None:
+            elif kind is None:
                 self._decoder.set_info(message)
-            elif message is not None:
+            else:
                 yield Event(kind, arrival, message)
         if not seconds:
             reason = problem if skipped or bag.damaged else "Record it again."
@@ -112,15 +115,17 @@ class BagRecording(Recording):
                 publishers.add(publisher)
             yield record
 
-    def _decode(self, message: Any, arrival: float) -> Any:
+    def _decode(self, topic: Topic, message: Any, arrival: float) -> list[AudioChunk]:
         try:
-            return self._decoder.decode(self._audio.type_name, message, arrival)
+            return self._decoder.decode(
+                self._microphones.index(topic), topic.type_name, message, arrival
+            )
         except audio.DamagedMessageError:
             raise
         except BinauralError as error:
             unknown = isinstance(error, audio.UnknownFormatError)
             options = " The options are --sample-rate and --channels." if unknown else ""
-            raise BinauralError(f"{self.path}, {self._audio.name}: {error}{options}") from error
+            raise BinauralError(f"{self.path}, {topic.name}: {error}{options}") from error
 
     def _find_audio(self) -> Topic:
         found = [topic for topic in self._bag.counts if self._is_audio(topic)]
@@ -136,7 +141,8 @@ class BagRecording(Recording):
         if found:
             names = ", ".join(sorted(topic.name for topic in found))
             raise BinauralError(
-                f"{self.path} has several audio topics: {names}. Choose one with --topic."
+                f"{self.path} has several audio topics: {names}. Choose one with --topic, "
+                "or two mono ones with --topic LEFT,RIGHT."
             )
         raise BinauralError(
             f"{self.path} has no audio topic. Record the audio driver's topic too, with its "

@@ -61,18 +61,19 @@ def guided(
 def _chunks(
     device: str | None, reading: ReadOptions
 ) -> Generator[AudioChunk | CapturedChunk, None, None]:
-    if reading.audio_topic:
+    if topics := reading.audio_topics:
         from binaural_localization.nodes.plumbing.audio_input import AudioInputSettings
         from binaural_localization.nodes.plumbing.topic_audio import topic_chunks
 
         stream = AudioInputSettings(
             ears=reading.ears or (),
             sample_rate=reading.sample_rate or None,
-            channel_count=reading.channels or None,
+            channel_count=reading.channels if reading.channels and len(topics) == 1 else None,
             sample_format=reading.sample_format,
+            channel_topics=topics if len(topics) > 1 else (),
             max_backlog_s=10.0,
         )
-        return topic_chunks(reading.audio_topic, stream)
+        return topic_chunks(topics[0], stream)
     settings = CaptureSettings(device or "", reading.ears or (0, 1), reading.sample_rate or None)
     return (chunk for chunk in Microphone(settings).chunks())
 

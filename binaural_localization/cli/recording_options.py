@@ -37,7 +37,10 @@ def _gathered(argument: str, into: type[Any], *options: Decorator) -> Decorator:
 _AUDIO = (
     ears_option,
     click.option(
-        "--topic", "audio_topic", metavar="NAME", help="The audio topic, if there are several."
+        "--topic",
+        "audio_topic",
+        metavar="NAME",
+        help="The audio topic, if there are several; or LEFT,RIGHT for two mono topics.",
     ),
     click.option(
         "--sample-rate",

@@ -59,6 +59,23 @@ def test_any_two_channels_survive_the_wire(type_name, samples, dtype, rate, data
     assert (chunk.sample_rate, chunk.start) == (rate, pytest.approx(12.5))
 
 
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("signed_8", b"\xc0\x40"),
+        ("unsigned_16", b"\0\x40\0\xc0"),
+        ("signed_24", b"\0\0\xc0\0\0\x40"),
+        ("signed_padded_24", b"\0\0\xc0\xff\0\0\x40\0"),
+        ("double", np.array([-0.5, 0.5], "<f8").tobytes()),
+    ],
+)
+def test_an_audio_frames_own_names_for_formats(name, data):
+    message = encoded(types.AUDIO_FRAME)
+    message.format, message.data = name, data
+    chunk = AudioDecoder().decode(types.AUDIO_FRAME, message, 1.0)
+    assert to_float(chunk.samples).tolist() == [[-0.5, 0.5]]
+
+
 @pytest.mark.parametrize("order", ["LE", "BE"])
 @pytest.mark.parametrize("kind", "SU")
 @pytest.mark.parametrize(

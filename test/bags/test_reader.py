@@ -216,6 +216,28 @@ def test_of_two_microphones_the_user_chooses_one(tmp_path):
     assert_whole(tmp_path / "bag", audio_topic="head")
 
 
+@pytest.mark.parametrize("late", [1e-4, 0.015])
+def test_mono_topics_are_joined_whatever_each_of_them_lost(tmp_path, late):
+    with BagWriter(tmp_path / "bag") as bag:
+        for number, chunk in enumerate(CHUNKS):
+            for ear in {0: [1], 50: [0], 90: [1]}.get(number, [0, 1]):
+                message = bag.build(types.AUDIO_DATA, data=chunk[:, ear].copy().view(np.uint8))
+                bag.write(f"/audio/channel{ear}", message, 1 + 0.04 * number + late * ear)
+        bag.write("/audio/stopped", message, 1)
+    with pytest.raises(BinauralError, match="LEFT,RIGHT"):
+        read(tmp_path / "bag")
+    samples, _ = read(
+        tmp_path / "bag", audio_topic="audio/channel1, audio/channel0", sample_rate=16_000
+    )
+    np.testing.assert_array_equal(
+        samples, np.delete(CHUNKS, [0, 50, 90], 0).reshape(-1, 2)[:, ::-1]
+    )
+    _, notes = read(
+        tmp_path / "bag", audio_topic="audio/channel1,audio/stopped", sample_rate=16_000
+    )
+    assert "same time and length" in notes
+
+
 def test_another_microphones_info_is_not_borrowed(tmp_path):
     with BagWriter(tmp_path / "bag", types.AUDIO_DATA) as bag:
         bag.audio(SAMPLES, 16_000, 1)

@@ -1,5 +1,6 @@
 """Stereo chunks from `audio`, whatever its message type and quality of service."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,8 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from binaural_localization.audio import messages
-from binaural_localization.audio.messages import AudioDecoder, UnknownFormatError
+from binaural_localization.audio.joining import TopicJoiner
+from binaural_localization.audio.messages import UnknownFormatError
 from binaural_localization.audio.pcm import pcm_format
 from binaural_localization.audio.ros_messages import message_class
 from binaural_localization.audio.timebase import RATE_LIMITS
@@ -18,12 +20,17 @@ from binaural_localization.errors import BinauralError
 from binaural_localization.nodes.plumbing.audio_topics import info_topic
 from binaural_localization.nodes.plumbing.clock import now, steady_timer
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, WARN, Report
-from binaural_localization.nodes.plumbing.polling import take_waiting
+from binaural_localization.nodes.plumbing.polling import (
+    polled_subscription,
+    take_stamped,
+    take_waiting,
+)
 from binaural_localization.settings import setting
 
 QUEUE_DEPTH = 500
 STOPPED_AFTER = 1.0
 """Seconds without a message, beyond a chunk's own length, at which the audio has stopped."""
+_POLL_PERIOD = 0.02
 _SEARCH_PERIOD, _WATCH_PERIOD = 0.1, 1.0
 
 
@@ -34,6 +41,11 @@ class AudioInputSettings:
         "Empty: the first two, or the front pair of NAOqi's channel map.",
         (),
         limits=(0, 63),
+    )
+    channel_topics: tuple[str, ...] = setting(
+        "For a driver with a mono topic for each microphone: the left and the right ear's, "
+        "in place of audio.",
+        (),
     )
     sample_rate: int | None = setting(
         "Only for a stream that does not state its rate.", None, unit="Hz", limits=RATE_LIMITS
@@ -59,6 +71,8 @@ class AudioInputSettings:
 
     def __post_init__(self) -> None:
         pcm_format(self.sample_format)
+        if len(self.channel_topics) not in (0, 2):
+            raise BinauralError("'channel_topics' must be two topics, left then right.")
         if self.ears and (len(self.ears) != 2 or self.ears[0] == self.ears[1]):
             raise BinauralError(
                 "'ears' must be two different channels, left then right, such as [0, 1], "
@@ -80,18 +94,22 @@ class AudioInput:
     ) -> None:
         self.settings = settings
         self._node, self._on_chunks = node, on_chunks
-        self._topic = node.resolve_topic_name("audio")
-        self._decoder = AudioDecoder(
+        # Mono messages are matched by their times of sending, which only polling gives.
+        self._inputs = [_Subscription(node, name, None) for name in settings.channel_topics]
+        if self._inputs:
+            steady_timer(node, _POLL_PERIOD, self._poll)
+        self._inputs = self._inputs or [_Subscription(node, "audio", self._receive)]
+        self._audio = self._inputs[0]
+        self._decoder = TopicJoiner(
+            len(self._inputs),
             (settings.ears[0], settings.ears[1]) if settings.ears else None,
             settings.sample_rate or 0,
             settings.channel_count or 0,
             settings.sample_format,
         )
-        self._audio = _Subscription(node, "audio", self._receive)
         self._info = _Subscription(node, info_topic(node), self._decoder.set_info)
-        self._publishers: list[Any] = []
         self._refusal: Report | None = None
-        self._due = 0.0
+        self._due, self._delay = 0.0, math.inf
         self._counts = {"received": 0, "refused": 0, "dropped as too old": 0}
         self._timer = steady_timer(node, _SEARCH_PERIOD, self._follow_publishers)
 
@@ -102,22 +120,23 @@ class AudioInput:
 
     @property
     def publisher_count(self) -> int:
-        return len(self._publishers)
+        return len(self._audio.publishers)
 
     def problem(self) -> Report | None:
         """Why no audio comes through, if none does."""
-        if not self._publishers and not self.flowing:
-            return Report(
-                WARN,
-                f"Nobody publishes on {self._topic}. Start audio_capture and see its diagnostics, "
-                "or set audio_topic to your driver's topic.",
-            )
-        if unusable := _unusable(self._topic, self._types()):
-            return Report(ERROR, unusable)
+        for one in self._inputs:
+            if not one.publishers and not self.flowing:
+                return Report(
+                    WARN,
+                    f"Nobody publishes on {one.resolved}. Start audio_capture and see its "
+                    "diagnostics, or set audio_topic to your driver's topic.",
+                )
+            if unusable := _unusable(one.resolved, one.types):
+                return Report(ERROR, unusable)
         if time.monotonic() >= self._due:
             return Report(
                 WARN,
-                f"No audio is arriving on {self._topic}, although it has a publisher. "
+                f"No audio is arriving on {self._audio.resolved}, although it has a publisher. "
                 "See that node's log and diagnostics.",
             )
         return self._refusal
@@ -127,22 +146,17 @@ class AudioInput:
         counts = {f"messages {name}": count for name, count in self._counts.items()}
         return {"audio type": self._audio.type_name, **counts}
 
-    def _types(self) -> list[str]:
-        return sorted({publisher.topic_type for publisher in self._publishers})
-
     def _follow_publishers(self) -> None:
-        self._publishers = self._node.get_publishers_info_by_topic(self._topic)
-        if types := self._types():
-            if _unusable(self._topic, types):
-                self._audio.close()
-            else:
-                qos = _matching_qos(self._publishers, QUEUE_DEPTH, self.settings.best_effort)
+        for one in self._inputs:
+            one.find_publishers()
+            if _unusable(one.resolved, one.types):
+                one.close()
+            elif one.types:
+                qos = _matching_qos(one.publishers, QUEUE_DEPTH, self.settings.best_effort)
                 qos.durability = DurabilityPolicy.VOLATILE  # Old audio is of no use.
-                self._audio.open(types[0], qos)
-        if self._audio.type_name in messages.NEEDS_INFO and (
-            publishers := self._node.get_publishers_info_by_topic(self._info.topic)
-        ):
-            self._info.open(messages.INFO_TYPE, _matching_qos(publishers, 1))
+                one.open(one.types[0], qos)
+        if self._audio.type_name in messages.NEEDS_INFO and self._info.find_publishers():
+            self._info.open(messages.INFO_TYPE, _matching_qos(self._info.publishers, 1))
         period = _WATCH_PERIOD if self.flowing else _SEARCH_PERIOD
         self._timer.timer_period_ns = round(period * 1e9)
 
@@ -150,14 +164,36 @@ class AudioInput:
         waiting = take_waiting(self._audio.subscription)
         # The executor took the first without its time; it is at least as old as the next.
         waiting.insert(0, (first, waiting[0][1] if waiting else 0.0))
-        fresh = [message for message, age in waiting if age <= self.settings.max_backlog_s]
+        arrival = now(self._node)
+        self._decode([(0, message, age, arrival) for message, age in waiting])
+
+    def _poll(self) -> None:
+        taken = [
+            (sent * 1e-9, place, message)
+            for place, one in enumerate(self._inputs)
+            if one.subscription
+            for message, sent in take_stamped(one.subscription)
+        ]
+        if taken:
+            taken.sort(key=lambda one: one[0])
+            newest = taken[-1][0]
+            # The publisher's clock is not ours: the least delay so far ties the two together.
+            delay = now(self._node) - newest
+            if not 0 < delay - self._delay < STOPPED_AFTER:
+                self._delay = delay
+            self._decode([(at, one, newest - sent, sent + self._delay) for sent, at, one in taken])
+
+    def _decode(self, waiting: Sequence[tuple[int, Any, float, float]]) -> None:
+        """Each message comes after its input's place, and before its age and its arrival."""
+        fresh = [one for one in waiting if one[2] <= self.settings.max_backlog_s]
         self._counts["received"] += len(waiting)
         self._counts["dropped as too old"] += len(waiting) - len(fresh)
-        arrival = now(self._node)
-        chunks = []
-        for message in fresh:
+        chunks: list[AudioChunk] = []
+        for place, message, _, arrival in fresh:
             try:
-                chunks.append(self._decoder.decode(self._audio.type_name, message, arrival))
+                chunks += self._decoder.decode(
+                    place, self._inputs[place].type_name, message, arrival
+                )
                 self._refusal = None
             except BinauralError as error:
                 self._refuse(error)
@@ -174,18 +210,32 @@ class AudioInput:
 
 
 class _Subscription:
-    """A subscription that is made again when its type or quality of service must change."""
+    """A subscription that is made again when its type or quality of service must change.
 
-    def __init__(self, node: Node, topic: str, callback: Callable[[Any], None]) -> None:
+    Without a callback it is polled.
+    """
+
+    def __init__(self, node: Node, topic: str, callback: Callable[[Any], None] | None) -> None:
         self._node, self.topic, self._callback = node, topic, callback
         self.subscription: Any = None
         self.type_name = ""
+        self.resolved = node.resolve_topic_name(topic)
+        self.publishers: list[Any] = []
+        self.types: list[str] = []
+
+    def find_publishers(self) -> bool:
+        self.publishers = self._node.get_publishers_info_by_topic(self.resolved)
+        self.types = sorted({publisher.topic_type for publisher in self.publishers})
+        return bool(self.publishers)
 
     def open(self, type_name: str, qos: QoSProfile) -> None:
         if type_name != self.type_name or qos != self.subscription.qos_profile:
             self.close()
-            self.subscription = self._node.create_subscription(
-                message_class(type_name), self.topic, self._callback, qos
+            kind = message_class(type_name)
+            self.subscription = (
+                self._node.create_subscription(kind, self.topic, self._callback, qos)
+                if self._callback
+                else polled_subscription(self._node, kind, self.topic, qos)
             )
             self.type_name = type_name
 

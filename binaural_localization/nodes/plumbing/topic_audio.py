@@ -21,9 +21,10 @@ PATIENCE_SECONDS = 10.0
 def topic_chunks(topic: str, settings: AudioInputSettings) -> Generator[AudioChunk, None, None]:
     """Until closed. A topic that stays silent or cannot be read raises the reason."""
     try:
-        validate_topic_name(topic)
+        for name in (topic, *settings.channel_topics):
+            validate_topic_name(name)
     except InvalidTopicNameException:
-        raise BinauralError(f"{topic!r} is not a topic's name. See `ros2 topic list`.") from None
+        raise BinauralError(f"{name!r} is not a topic's name. See `ros2 topic list`.") from None
     with Session(["--ros-args", "--remap", f"audio:={topic}"]) as session:
         node = session.add(Node(f"binaural_{os.getpid()}"))
         chunks: deque[AudioChunk] = deque()

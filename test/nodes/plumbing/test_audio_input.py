@@ -3,12 +3,15 @@
 import importlib.util
 import math
 import sys
+import time
+from array import array
 
 import numpy as np
 import pytest
-from std_msgs.msg import Float32
+from std_msgs.msg import Float32, Int16MultiArray
 
 from binaural_localization import Localizer, load_model
+from binaural_localization.audio.pcm import to_int16
 from testbed.driver import KINDS, RATE
 from testbed.graph import figures
 from testbed.sounds import MODEL, talker
@@ -36,6 +39,20 @@ def test_each_drivers_messages_give_the_same_azimuth(ros, foreign_messages, kind
     azimuths = ros.listen("sound/azimuth", Float32)
     start_driver(ros, kind, environment)
     ros.start("localizer", "-r", "audio:=driver/audio", model=MODEL, environment=environment)
+    assert_same_as_offline(ros, azimuths)
+
+
+def test_a_mono_topic_for_each_microphone_gives_the_same_azimuth(ros):
+    azimuths = ros.listen("sound/azimuth", Float32)
+    ros.start("localizer", model=MODEL, channel_topics=["one", "three"], sample_rate=RATE)
+    ros.diagnosis("localizer", f"Nobody publishes on {ros.namespace}/one")
+    ears = [ros.node.create_publisher(Int16MultiArray, name, 10) for name in ("one", "three")]
+    ros.wait_for(lambda: all(ear.get_subscription_count() for ear in ears))
+    began = time.monotonic()
+    for number, chunk in enumerate(np.split(to_int16(talker(AZIMUTH_DEG, 4, RATE)), 50)):
+        time.sleep(max(0, began + 0.08 * number - time.monotonic()))
+        for ear, samples in list(zip(ears, chunk.T, strict=True))[number in (0, 20) :]:
+            ear.publish(Int16MultiArray(data=array("h", samples.tobytes())))
     assert_same_as_offline(ros, azimuths)
 
 
