@@ -26,6 +26,7 @@
   <exec_depend>robot_state_publisher</exec_depend>
   <exec_depend>ros2bag</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rosbag2_storage_default_plugins</exec_depend>
   <exec_depend>rosbag2_transport</exec_depend>
 
   <!-- sounddevice, rosbags and mcap come from pip, which rosdep cannot use on Ubuntu 24.04: see docs/install.md. -->

@@ -21,14 +21,16 @@
     <let name="tether" value="python3 -I -S &quot;$(find-pkg-share binaural_localization)/launch/tether.py&quot; $(eval &quot;__import__('os').getpid()&quot;)"/>
     <let name="essential" value="$(var tether) essential $(var launch-prefix '')"/>
 
+    <let name="share" value="$(find-pkg-share binaural_localization)"/>
     <!-- An argument is tested by looking it up as part of a name, so that its text is never run. -->
     <let name="given:" value="false"/>
     <let name="has_device" value="$(var given:$(var device) true)"/>
     <let name="profile" value="$(var params_file)"/>
-    <let name="profile" value="$(find-pkg-share binaural_localization)/config/robots/$(var robot).yaml"
-         if="$(var given:$(var robot) true)"/>
+    <let name="profile" value="$(var share)/config/robots/$(var robot).yaml" if="$(var given:$(var robot) true)"/>
 
-    <push-ros-namespace namespace="$(var namespace)"/>
+    <set_env name="BINAURAL_NAMESPACE" value="$(var namespace)"/>
+    <set_env name="BINAURAL_PUSHED" value="$(var ros_namespace '')"/>
+    <push-ros-namespace namespace="$(eval &quot;__import__('runpy').run_path(r'''$(var share)/launch/decisions.py''')['decide']('namespace_to_push')&quot;)"/>
     <set_remap from="audio" to="$(var audio_topic)"/>
     <set_remap from="joint_states" to="$(var joint_states_topic)"/>
 

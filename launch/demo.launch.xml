@@ -4,7 +4,7 @@
   <arg name="scene" default="demo" description="A scene's YAML file, or the name of a shipped one."/>
   <arg name="model" default="kemar" description="The localizer's model."/>
   <arg name="turn_head" default="true" description="Start head_turner on the simulated neck."/>
-  <arg name="rviz" default="true" description="Start rviz2, and robot_state_publisher for it."/>
+  <arg name="rviz" default="true" description="Start rviz2, and robot_state_publisher for it, if rviz2 is installed."/>
 
   <group>
     <!-- Nothing outlives the launch, which ends with any essential node. See tether.py. -->
@@ -19,8 +19,10 @@
     <set_remap from="/tf" to="tf"/>
     <set_remap from="/tf_static" to="tf_static"/>
 
-    <!-- First, so that nothing has started if rviz2 is not installed. -->
-    <group if="$(var rviz)">
+    <let name="has_rviz" value="$(eval &quot;__import__('runpy').run_path(r'''$(var share)/launch/decisions.py''')['decide']('has_rviz')&quot;)"/>
+    <let name="show" value="$(and $(var rviz) $(var has_rviz))"/>
+    <log message="rviz2 is not installed, so nothing is drawn." if="$(and $(var rviz) $(not $(var has_rviz)))"/>
+    <group if="$(var show)">
       <node pkg="robot_state_publisher" exec="robot_state_publisher" exec_name="robot_state_publisher" name="robot_state_publisher" launch-prefix="$(var optional)">
         <param name="robot_description" value="$(eval &quot;open(r'''$(var share)/config/demo/head.urdf''').read()&quot;)" type="str"/>
         <param name="publish_frequency" value="50.0"/>

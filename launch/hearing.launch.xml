@@ -18,7 +18,7 @@
   <arg name="record" default=""
        description="A new folder in which to record a bag of the localizer's inputs and results."/>
   <arg name="rviz" default="false" description="Start rviz2."/>
-  <arg name="rviz_frame" default="head_link" description="rviz's fixed frame: frame_id, or a frame that TF links to it."/>
+  <arg name="rviz_frame" default="" description="rviz's fixed frame. Empty: the localizer's frame_id."/>
   <arg name="namespace" default="" description="For the nodes and all relative topics."/>
 
   <group>
@@ -40,14 +40,20 @@
     <let name="profile" value="$(var params_file)"/>
     <let name="profile" value="$(var share)/config/robots/$(var robot).yaml" if="$(var given:$(var robot) true)"/>
 
-    <push-ros-namespace namespace="$(var namespace)"/>
+    <set_env name="BINAURAL_NAMESPACE" value="$(var namespace)"/>
+    <set_env name="BINAURAL_PUSHED" value="$(var ros_namespace '')"/>
+    <push-ros-namespace namespace="$(eval &quot;__import__('runpy').run_path(r'''$(var share)/launch/decisions.py''')['decide']('namespace_to_push')&quot;)"/>
     <set_remap from="audio" to="$(var audio_topic)"/>
     <set_remap from="joint_states" to="$(var joint_states_topic)"/>
     <set_remap from="odom" to="$(var odom_topic)"/>
 
+    <set_env name="BINAURAL_FRAME" value="$(var rviz_frame)"/>
+    <set_env name="BINAURAL_PROFILE" value="$(var profile)"/>
+    <set_env name="BINAURAL_PARAMS" value="$(var params_file)"/>
+    <let name="frame" value="$(eval &quot;__import__('runpy').run_path(r'''$(var share)/launch/decisions.py''')['decide']('fixed_frame')&quot;)" if="$(var rviz)"/>
     <!-- First, so that nothing has started if rviz2 is not installed. -->
     <node pkg="rviz2" exec="rviz2" exec_name="rviz2" name="rviz" launch-prefix="$(var optional)" if="$(var rviz)"
-          args="--display-config $(var share)/config/hearing.rviz --fixed-frame $(var rviz_frame)"/>
+          args="--display-config $(var share)/config/hearing.rviz --fixed-frame $(var frame)"/>
 
     <!-- A <param> cannot be conditional, and an argument that was not given must not override the
          user's file: so two nodes are written twice. With allow_substs a missing file is an error;
@@ -79,8 +85,11 @@
       <param from="$(var params_file)" allow_substs="true"/>
     </node>
 
-    <let name="inputs" value="$(var audio_topic)|audio_info|$(var joint_states_topic)|$(var odom_topic)|sound/mute"/>
-    <let name="recorded" value="(^|.*/)($(var inputs)|sound/active|sound/direction|diagnostics|tf|tf_static)\$"/>
+    <set_env name="BINAURAL_PUSHED" value="$(var ros_namespace '')"/>
+    <set_env name="BINAURAL_AUDIO" value="$(var audio_topic)"/>
+    <set_env name="BINAURAL_JOINTS" value="$(var joint_states_topic)"/>
+    <set_env name="BINAURAL_ODOM" value="$(var odom_topic)"/>
+    <let name="recorded" value="$(eval &quot;__import__('runpy').run_path(r'''$(var share)/launch/decisions.py''')['decide']('recorded_topics')&quot;)"/>
     <executable name="record" launch-prefix="$(var optional)" cmd="ros2 bag record --output $(var record) --regex $(var recorded)" output="screen" if="$(var recording)"/>
   </group>
 </launch>

@@ -14,8 +14,8 @@
   <arg name="robot" default="" description="The name of a profile in config/robots, such as tiago."/>
   <arg name="params_file" default="$(find-pkg-share binaural_localization)/config/hearing.yaml"
        description="Parameters for the localizer. They override the robot's profile."/>
-  <arg name="rviz" default="true" description="Start rviz2."/>
-  <arg name="rviz_frame" default="head_link" description="rviz's fixed frame: the localizer's frame_id."/>
+  <arg name="rviz" default="true" description="Start rviz2, if it is installed."/>
+  <arg name="rviz_frame" default="" description="rviz's fixed frame. Empty: the localizer's frame_id."/>
 
   <group>
     <!-- Nothing outlives the launch, which ends with any essential node. See tether.py. -->
@@ -23,8 +23,8 @@
     <let name="essential" value="$(var tether) essential $(var launch-prefix '')"/>
     <let name="optional" value="$(var tether) optional $(var launch-prefix '')"/>
 
+    <let name="share" value="$(find-pkg-share binaural_localization)"/>
     <group>
-      <let name="share" value="$(find-pkg-share binaural_localization)"/>
       <!-- An argument is tested by looking it up as part of a name, so that its text is never run. -->
       <let name="given:" value="false"/>
       <let name="profile" value="$(var params_file)"/>
@@ -33,9 +33,15 @@
       <set_remap from="/tf" to="/replay/tf"/>
       <set_remap from="/tf_static" to="/replay/tf_static"/>
 
-      <!-- First, so that nothing has started if rviz2 is not installed. -->
-      <node pkg="rviz2" exec="rviz2" exec_name="rviz2" name="rviz" launch-prefix="$(var optional)" namespace="/replay" if="$(var rviz)"
-            args="--display-config $(var share)/config/hearing.rviz --fixed-frame $(var rviz_frame)">
+      <let name="has_rviz" value="$(eval &quot;__import__('runpy').run_path(r'''$(var share)/launch/decisions.py''')['decide']('has_rviz')&quot;)"/>
+      <let name="show" value="$(and $(var rviz) $(var has_rviz))"/>
+      <log message="rviz2 is not installed, so nothing is drawn." if="$(and $(var rviz) $(not $(var has_rviz)))"/>
+      <set_env name="BINAURAL_FRAME" value="$(var rviz_frame)"/>
+      <set_env name="BINAURAL_PROFILE" value="$(var profile)"/>
+      <set_env name="BINAURAL_PARAMS" value="$(var params_file)"/>
+      <let name="frame" value="$(eval &quot;__import__('runpy').run_path(r'''$(var share)/launch/decisions.py''')['decide']('fixed_frame')&quot;)" if="$(var show)"/>
+      <node pkg="rviz2" exec="rviz2" exec_name="rviz2" name="rviz" launch-prefix="$(var optional)" namespace="/replay" if="$(var show)"
+            args="--display-config $(var share)/config/hearing.rviz --fixed-frame $(var frame)">
         <param name="use_sim_time" value="true"/>
       </node>
 
@@ -53,6 +59,8 @@
       <set_env name="BINAURAL_JOINTS" value="$(var joint_states_topic)"/>
       <set_env name="BINAURAL_ODOM" value="$(var odom_topic)"/>
       <set_env name="BINAURAL_MUTE" value="$(var mute_topic)"/>
+      <set_env name="BINAURAL_DELAY" value="$(var delay)"/>
+      <let name="wait" value="$(eval &quot;__import__('runpy').run_path(r'''$(var share)/launch/decisions.py''')['decide']('player_delay')&quot;)"/>
       <let name="audio" value="$(eval &quot;'/' + __import__('os').environ['BINAURAL_AUDIO'].lstrip('/')&quot;)"/>
       <let name="joints" value="$(eval &quot;'/' + __import__('os').environ['BINAURAL_JOINTS'].lstrip('/')&quot;)"/>
       <let name="odom" value="$(eval &quot;'/' + __import__('os').environ['BINAURAL_ODOM'].lstrip('/')&quot;)"/>
@@ -63,7 +71,7 @@
       <let name="repeat" value="--loop" if="$(var loop)"/>
 
       <executable name="player" launch-prefix="$(var optional)" output="screen"
-                  cmd="ros2 bag play $(var bag) --clock 200 --rate $(var rate) --delay $(var delay)
+                  cmd="ros2 bag play $(var bag) --clock 200 --rate $(var rate) --delay $(var wait)
                        --disable-keyboard-controls $(var repeat)
                        --topics $(var audio) $(var info) $(var joints) $(var odom) $(var mute)
                        --remap __ns:=/replay /clock:=/replay/clock

@@ -63,6 +63,16 @@ def test_a_profile_reaches_both_nodes_and_the_file_overrides_it(ros, ros2_launch
     assert "audio_capture" not in ros.node.get_node_names()
 
 
+def test_a_namespace_that_the_including_file_pushed_is_not_doubled(ros, ros2_launch, tmp_path):
+    (parent := tmp_path / "robot.launch.xml").write_text("""<launch>
+      <arg name="namespace"/>
+      <push-ros-namespace namespace="$(var namespace)"/>
+      <include file="$(find-pkg-share binaural_localization)/launch/hearing.launch.xml"/>
+    </launch>""")
+    ros2_launch(parent, model="kemar", capture="false", namespace=ros.namespace.strip("/"))
+    assert parameters(ros, "localizer", "model") == ["kemar"]
+
+
 @pytest.mark.parametrize("mistake", ["robot", "params_file"])
 def test_a_missing_file_stops_the_launch(ros, ros2_launch, mistake):
     launch = ros2_launch("hearing.launch.xml", model="kemar", **{mistake: "misspelt"})

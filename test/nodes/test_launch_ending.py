@@ -19,13 +19,14 @@ INCLUDING = f"""<launch>
   <node pkg="not_installed" exec="anything" if="$(var fail false)"/>
 </launch>
 """
+without_rviz = pytest.mark.skipif(bool(shutil.which("rviz2")), reason="rviz2 is installed")
 each_file = pytest.mark.parametrize("name", ["hearing", "demo", "replay", "calibrate"])
 
 
 @pytest.fixture
 def launch(ros, ros2_launch, tmp_path):
     def start(name, included=False, **changes):
-        robot = {"robot": "tiago", "capture": "false", "namespace": ros.namespace}
+        robot = {"robot": "ros2_control", "capture": "false", "namespace": ros.namespace}
         arguments = {"model": "kemar", "rviz": "false", "turn_head": "true", **robot, **changes}
         if name == "replay":
             arguments |= {"bag": talker().write_bag(tmp_path / "bag"), "loop": "true"}
@@ -65,12 +66,20 @@ def test_its_nodes_end_when_it_is_killed(ros, launch, name):
     assert_nothing_is_left(ros, process)
 
 
-@pytest.mark.parametrize("name", ["hearing", "demo", "replay"])
-def test_nothing_runs_without_the_rviz_that_was_asked_for(ros, launch, name):
-    if shutil.which("rviz2"):
-        pytest.skip("rviz2 is installed")
-    process = launch(name, rviz="true")
+@without_rviz
+def test_nothing_runs_without_the_rviz_that_was_asked_for(ros, launch):
+    process = launch("hearing", rviz="true")
     assert process.wait() == 1 and "not found" in process.log
+    assert_nothing_is_left(ros, process)
+
+
+@without_rviz
+@pytest.mark.parametrize("name", ["demo", "replay"])
+def test_a_file_that_draws_by_default_runs_without_rviz(ros, launch, name):
+    process = launch(name, rviz="true")
+    main_node(ros, process)
+    assert "rviz2 is not installed" in process.log
+    process.stop()
     assert_nothing_is_left(ros, process)
 
 

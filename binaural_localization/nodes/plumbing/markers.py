@@ -44,6 +44,7 @@ def marker(
         scale=Vector3(x=scale[0], y=scale[1], z=scale[2]),
         color=ColorRGBA(r=colour[0], g=colour[1], b=colour[2], a=1.0),
         lifetime=_LIFETIME,
+        frame_locked=True,  # Drawn by the latest transform, since TF may lag behind the stamp.
         **fields,
     )
 
