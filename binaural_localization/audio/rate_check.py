@@ -15,7 +15,7 @@ _DRIFT_OVER_JITTER = 8.0
 class RateCheck:
     """Fits a line to the stamps of each window, until one agrees with the rate.
 
-    Two windows in a row that show the same other rate refute it. Stalls, bursts and losses do not.
+    Two windows in a row that show the same other rate refute it. Stalls, repeats and losses do not.
     """
 
     def __init__(self, sample_rate: int) -> None:
@@ -39,7 +39,8 @@ class RateCheck:
             raise BinauralError(
                 f"The audio is said to be at {self.sample_rate} Hz, but by its clock it comes at "
                 f"about {round(self._refuting_rate, -2):.0f} Hz. Correct the sample rate, the "
-                "channel count or the sample format; or, if they are right, the stamps."
+                "channel count or the sample format; if they are right, check the stamps, "
+                "and that the topic has one publisher."
             )
 
     def _judge(self) -> None:
@@ -53,9 +54,10 @@ class RateCheck:
         steps = np.diff(times) / np.diff(starts)
         # Where chunks are lost, many of the others still follow each other at the stated rate.
         lossy = pace > 1 and np.mean((steps > 0.5) & (steps < (1 + pace) / 2)) > 0.25
+        repeated = pace < 1 and steps.min() <= 0
         clear = abs(pace - 1) > max(_TOLERANCE, _DRIFT_OVER_JITTER * jitter / starts[-1])
         plausible = pace * LOWEST_RATE / 2 < self.sample_rate < pace * MAX_SAMPLE_RATE
-        if clear and plausible and not lossy:
+        if clear and plausible and not (lossy or repeated):
             self._pace = pace
             if previous and abs(pace / previous - 1) < _TOLERANCE:
                 self._refuting_rate = self.sample_rate / pace

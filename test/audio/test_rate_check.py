@@ -36,5 +36,5 @@ def test_jitter_losses_backlogs_and_coarse_or_stopped_clocks_refute_nothing():
         feed(np.maximum(late, rng.uniform(0, 4)))
         for stamps in (TIMES, late):
             feed(stamps[rng.random(len(TIMES)) > rng.uniform(0, 0.4)])
-    for stamps in (TIMES // 0.1 * 0.1, 0 * TIMES, 1e-6 * TIMES):
+    for stamps in (TIMES // 0.1 * 0.1, 0 * TIMES, 1e-6 * TIMES, TIMES.repeat(2)):
         feed(stamps)
