@@ -86,6 +86,8 @@ class TurnLog:
             if estimate.time - turn.end > _PAUSE:
                 self._close(talker)
         self.statuses[estimate.status] += 1
+        if estimate.status is Status.MUTED:
+            return
         speaking = [source for source in estimate.sources if source.active]
         if speaking and None in self._open and estimate.time - self._open[None].end < _ONSET:
             del self._open[None]

@@ -52,6 +52,13 @@ def test_an_untracked_sound_has_a_row_unless_it_is_a_talkers():
     assert rows == [(None, 40), (None, -60), (1, 30), (None, -90)]
 
 
+def test_a_turn_ends_where_hearing_is_muted():
+    log = TurnLog()
+    log.add(estimate(0, {1: 30}))
+    log.add(replace(estimate(1, {1: 30}), active=False, status=Status.MUTED))
+    assert [turn.end for turn in log.turns()] == [0.04]
+
+
 def test_only_a_lasting_fault_is_reported():
     log = FaultLog()
     statuses = [Status.SILENCE] * 5 + [Status.QUIET] * 45 + [Status.MONO] * 50
