@@ -9,7 +9,7 @@ from binaural_localization.errors import BinauralError
 OURS = frozenset(
     """
     activity_threshold audio_latency_s best_effort channel_count
-channel_topics channels chunk_s command_joints
+    channel_topics channels chunk_s command_joints
     command_rate_hz command_topic command_type confirm_s dead_band_deg device ears frame_id
     give_way_s hold_s look_at_distance_m loop max_acceleration_deg_s2 max_backlog_s max_speed_deg_s
     message_type microphones_on min_confidence model mounting_yaw_deg mute_tail_s
