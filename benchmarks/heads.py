@@ -7,7 +7,7 @@ import numpy as np
 from scipy.signal import resample_poly
 
 from benchmarks import turning_scenes
-from benchmarks.corpus import ROOMS, SPEECH_RATE, Split, data_dir, utterance
+from benchmarks.corpus import HEADS, ROOMS, SPEECH_RATE, Split, data_dir, utterance
 from benchmarks.scenes import heard_through, room_responses
 from binaural_localization import Localizer, Model, load_model
 from binaural_localization.acoustics.responses import HeadResponses
@@ -16,7 +16,6 @@ from binaural_localization.audio.pcm import to_int16
 from binaural_localization.cli.console import print_table
 from binaural_localization.evaluation import scores
 from binaural_localization.io.sofa import read_sofa
-from binaural_localization.training.trainer import train
 
 
 def part(head: HeadResponses, front: bool) -> HeadResponses:
@@ -59,21 +58,20 @@ def worst_errors(model: Model, head: HeadResponses, level_db: float, split: Spli
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=("tuning", "report"), default="report")
-    parser.add_argument("--trials", type=int, default=8, help="per azimuth")
+    parser.add_argument("--trials", type=int, default=4, help="per azimuth")
     options = parser.parse_args()
-    kemar, cipic = load_model("kemar"), turning_scenes.head("CIPIC")
-
-    rooms = map(room_responses, ("Anechoic", *ROOMS[options.split]))
+    kemar, rooms = load_model("kemar"), map(room_responses, ("Anechoic", *ROOMS[options.split]))
     cases = [(room.origin, kemar, room) for room in rooms]
-    for name in turning_scenes.HEADS["report"]:
-        head = turning_scenes.head(name)
-        cases += [(f"{name}, front", kemar, part(head, True))]
-        cases += [(f"{name}, behind", kemar, part(head, False))]
-    own = train(cipic)
-    for degrees in (30, -30):
-        head = part(turning_scenes.at_elevation(math.radians(degrees)), True).resampled(SPEECH_RATE)
-        cases += [(f"CIPIC, front, {degrees:+}° elevation", kemar, head)]
-        cases += [("  with CIPIC's own model", own, head)]
+    heads = [turning_scenes.head(name) for name in HEADS[options.split]]
+    for label, front in (("front", True), ("behind", False)):
+        parts = [part(head, front) for head in heads]
+        taps = max(each.impulses.shape[1] for each in parts)
+        impulses = [
+            np.pad(x.impulses, ((0, 0), (0, taps - x.impulses.shape[1]), (0, 0))) for x in parts
+        ]
+        azimuths = np.concatenate([each.azimuths for each in parts])
+        together = HeadResponses(azimuths, np.concatenate(impulses), SPEECH_RATE)
+        cases.append((f"The half's heads, {label}", kemar, together))
     print("After 1 s of speech, 30 dB above the microphones' noise")
     headers = ["", "mean°", "median°", "% within 10°", "% front/back"]
     print_table(headers, [row(*case, options.split, options.trials) for case in cases], left=1)

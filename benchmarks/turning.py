@@ -4,6 +4,7 @@ python -m benchmarks.turning            # the report speakers
 python -m benchmarks.turning --quick    # a few scenes, on the tuning speakers and heads
 """
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -41,16 +42,19 @@ def swings(yaws_deg: ArrayLike) -> int:
 
 def turning(plan: Plan) -> None:
     """A talker within the neck's reach speaks for 4 s. One swing is allowed: back from a probe."""
-    cases = [(name, name, Driver()) for name in plan.heads]
-    if plan.split == "report":
-        cases.append((scenes.RAISED, scenes.RAISED, Driver()))
-    cases += [(f"{name}, NAOqi timing", name, NAOQI) for name in plan.heads]
-    for label, name, driver in cases:
+    variants = (("", Driver(), 0), (", 30° up", Driver(), 30), (", NAOqi timing", NAOQI, 0))
+    for name, (variant, driver, elevation_deg) in itertools.product(plan.heads, variants):
+        if elevation_deg and name != scenes.OTHERS and not scenes.head(name).off_plane:
+            continue
+        label = name + variant
         delays, settled, finals = [], [], []
         for rng in plan.draws(1):
             bearing = rng.uniform(scenes.NECK.lowest, scenes.NECK.highest)
             scene = scenes.with_talker(rng, name, plan.split, Course.fixed(bearing), 4)
-            steps = list(run_closed_loop(scene, plan.model, driver=driver))
+            talker = replace(scene.talkers[0], elevation=math.radians(elevation_deg))
+            steps = list(
+                run_closed_loop(replace(scene, talkers=(talker,)), plan.model, driver=driver)
+            )
             times = np.concatenate([step.block.times[1:] for step in steps]) - FIRST_WORD
             yaws = np.concatenate([step.block.yaws[1:] for step in steps])
             errors = errors_deg(yaws, bearing)
@@ -183,13 +187,20 @@ PARTS: dict[str, Callable[[Plan], None]] = {
 @click.option("--quick", is_flag=True, help="20 scenes a figure, on the tuning set.")
 @click.option("--scenes", "count", type=click.IntRange(1), help="Scenes a figure.  [default: 100]")
 @click.option("--model", default="kemar", show_default=True)
+@click.option("--head", multiple=True, help="A head of benchmarks.corpus, in place of the half's.")
 @click.option("--seed", default=0)
 @click.option("--verbose", "-v", is_flag=True, help="Show the scenes that fail.")
 def main(
-    parts: tuple[str, ...], quick: bool, count: int | None, model: str, seed: int, verbose: bool
+    parts: tuple[str, ...],
+    quick: bool,
+    count: int | None,
+    model: str,
+    seed: int,
+    verbose: bool,
+    head: tuple[str, ...],
 ) -> None:
     split: Split = "tuning" if quick else "report"
-    plan = Plan(load_model(model), split, count or (20 if quick else 100), seed, verbose)
+    plan = Plan(load_model(model), split, count or (20 if quick else 100), seed, verbose, head)
     print(f"{model}, {split} speakers, {plan.scenes} scenes; 95 % intervals in brackets")
     for name in parts or PARTS:
         PARTS[name](plan)

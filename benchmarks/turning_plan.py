@@ -21,10 +21,11 @@ class Plan:
     scenes: int
     seed: int
     verbose: bool
+    chosen_heads: tuple[str, ...] = ()
 
     @property
     def heads(self) -> tuple[str, ...]:
-        return HEADS[self.split]
+        return self.chosen_heads or HEADS[self.split]
 
     def draws(self, part: int, count: int | None = None) -> Iterator[np.random.Generator]:
         for index in range(count or self.scenes):

@@ -7,25 +7,20 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.corpus import SPEECH_RATE, Split, data_dir, utterance
+from benchmarks import corpus
+from benchmarks.corpus import SPEECH_RATE, Split, head_file, utterance
 from binaural_localization import angles
 from binaural_localization.acoustics.responses import HeadResponses
-from binaural_localization.io.cipic import ELEVATIONS_DEG, read_cipic
-from binaural_localization.io.sofa import read_sofa
+from binaural_localization.io.response_sources import read_responses
 from binaural_localization.simulation import noises
 from binaural_localization.simulation.scene import Course, NeckJoint, Room, Scene, Servo, Sound
 
+OTHERS = "Six CIPIC heads"
+"""The report half's, of which each scene draws one."""
 HEADS: dict[Split, tuple[str, ...]] = {
-    "report": ("TU Berlin", "CIPIC"),
-    "tuning": ("ARI 2", "LISTEN 1002", "LISTEN 1008", "CIPIC's KEMAR"),
+    "report": (OTHERS,),
+    "tuning": ("ARI 2", "LISTEN 1002", "LISTEN 1008", "CIPIC large pinna"),
 }
-SOFA_FILES = {
-    "TU Berlin": "heads/KEMAR_HRTFs_lfcorr.sofa",
-    "ARI 2": "sofa_samples/dtf_nh2.sofa",
-    "LISTEN 1002": "sofa_samples/LISTEN_1002_IRC_1002_C_HRIR.sofa",
-    "LISTEN 1008": "sofa_samples/3DTI_HRTF_IRC1008_128s_48000Hz.sofa",
-}
-RAISED = "CIPIC, 30° up"
 FIRST_WORD = 1.0
 TALKER_DB = -30.0
 SNR_DB = 10.0
@@ -35,38 +30,14 @@ NECK = NeckJoint(math.radians(-90), math.radians(90), math.radians(120))
 
 @cache
 def head(name: str) -> HeadResponses:
-    if name in SOFA_FILES:
-        responses = read_sofa(data_dir() / SOFA_FILES[name])
-    elif name == "CIPIC's KEMAR":
-        responses = read_cipic(data_dir() / "cipic" / "large_pinna_final.mat")
-    else:
-        responses = _cipic(0.0) if name == "CIPIC" else at_elevation(math.radians(30))
-    return responses.resampled(SPEECH_RATE)
-
-
-def _cipic(tilt_deg: float) -> HeadResponses:
-    return read_cipic(data_dir() / "cipic" / "subject_003_hrir_final.mat", tilt_deg)
-
-
-def at_elevation(elevation: float) -> HeadResponses:
-    """CIPIC's directions within 2° of one elevation, by azimuth. Below, none is near the sides."""
-    azimuths, impulses = [], []
-    for tilt in ELEVATIONS_DEG[(ELEVATIONS_DEG * elevation > 0) & (ELEVATIONS_DEG < 90)]:
-        plane = _cipic(tilt)
-        ahead, left = np.cos(plane.azimuths), np.sin(plane.azimuths)
-        height = np.arcsin(np.abs(ahead) * math.sin(math.radians(tilt)))
-        chosen = np.abs(height - elevation) < math.radians(2)
-        azimuths += np.arctan2(left, ahead * math.cos(math.radians(tilt)))[chosen].tolist()
-        impulses += list(plane.impulses[chosen])
-    # Neighbouring tilts give nearly the same azimuth twice.
-    _, kept = np.unique(np.round(np.degrees(azimuths) / 5), return_index=True)
-    return replace(plane, azimuths=np.array(azimuths)[kept], impulses=np.array(impulses)[kept])
+    return read_responses(head_file(name)).resampled(SPEECH_RATE)
 
 
 def empty_room(rng: np.random.Generator, head_name: str, duration: float) -> Scene:
     """Reverberation, servo noise and diffuse noise, each drawn at random."""
+    drawn = list(corpus.HEADS["report"])
     return Scene(
-        head(head_name),
+        head(drawn[rng.spawn(1)[0].integers(len(drawn))] if head_name == OTHERS else head_name),
         duration,
         room=Room(rng.uniform(0.25, 0.6), rng.uniform(2, 8)),
         servo=Servo(level_db=SERVO_DB, azimuth_deg=rng.uniform(-180, 180)),

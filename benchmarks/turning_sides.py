@@ -14,6 +14,7 @@ from binaural_localization.behaviour.turner import State
 from binaural_localization.evaluation.scores import errors_deg, is_front_back_error
 from binaural_localization.simulation.closed_loop import Driver, Step, run_closed_loop
 from binaural_localization.simulation.scene import Course, Scene
+from binaural_localization.training.mirroring import corrected
 
 TURN = (FIRST_WORD + 0.5, FIRST_WORD + 0.75)
 AFTER_TURN = (0.5, 1.5)
@@ -103,13 +104,11 @@ def visitors(plan: Plan) -> None:
 def miswired(plan: Plan) -> None:
     """Five talkers in front, in turn, with swapped ears or a reversed neck."""
     for name in plan.heads:
-        head = scenes.head(name)
-        swapped = replace(head, impulses=head.impulses[:, :, ::-1])
         stops = []
         for index, rng in enumerate(plan.draws(6, max(4, plan.scenes // 2))):
             scene, driver = scenes.with_visitors(rng, name, plan.split, SECTORS["in front"]), None
             if index % 2:
-                scene = replace(scene, head=swapped)
+                scene = replace(scene, head=corrected(scene.head, swap_channels=True))
             else:
                 driver = Driver(neck_sign=-1)
             stops.append(stopped(scene, run_closed_loop(scene, plan.model, driver=driver)))

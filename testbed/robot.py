@@ -51,7 +51,9 @@ class Robot:
             if posterior is not None:
                 facing = self.yaw + (self.base or 0)
                 heard = posterior() if callable(posterior) else peak(posterior - facing)
-                self.look_at = self.turner.hear(now, now - age, heard, np.radians(DEGREES))
+                self.look_at = self.turner.hear_posterior(
+                    now, now - age, heard, np.radians(DEGREES)
+                )
             self.turner.step(now)
             self.neck.gate.stream(self.now)
         return self

@@ -17,7 +17,7 @@ from binaural_localization.cli.console import print_table
 from binaural_localization.evaluation import scores
 
 SURE, WRONG_DEG = 0.8, 20.0
-ROOM_KEYWORDS: list[dict[str, Any]] = [{}]
+ROOM_KEYWORDS: list[dict[str, Any]] = [{}, {"front_only": True}]
 """The fixed rooms are heard once with each of these sets of `Localizer`'s keywords."""
 DEADLINES = {10: 0.2, 0: 1.0}
 """Seconds in which speech should be active, by SNR in dB."""

@@ -14,6 +14,8 @@ LAG = 0.4
 """Seconds by which a neck, with its joint states, may be behind its setpoint."""
 STOPPED = 0.12
 """Seconds within its jitter after which a joint has stopped: it is slower than 10° a second."""
+FRESH = 0.12
+"""Seconds. A motion begins only this soon after a joint state, lest the neck has moved since."""
 LONGEST_STEP = 3
 """Periods. A stream goes no further at once, however long this process has stalled."""
 
@@ -33,6 +35,7 @@ class Gate:
         self._motions: deque[Motion] = deque(maxlen=64)
         self._limits, self._joint, self._send, self._period = limits, joint, send, period
         self._streamed: Waypoint | None = None
+        self._braking: Motion | None = None
 
     @property
     def motion(self) -> Motion | None:
@@ -49,7 +52,7 @@ class Gate:
 
     def go(self, now: float, goal: float, pace: float = 1.0) -> bool:
         """Turn to `goal`, or to the limit, at that share of the top speed. False: not now."""
-        if not (math.isfinite(goal) and pace > 0 and abs(now - self._joint.time) < LAG):
+        if not (math.isfinite(goal) and pace > 0 and now - self._joint.received < FRESH):
             return False
         limits = replace(self._limits, speed=min(pace, 1.0) * self._limits.speed)
         if self._period and self.motion:
@@ -65,17 +68,20 @@ class Gate:
     def stop(self, now: float) -> None:
         """Brake, unless the motion in force ends sooner."""
         motion = self.motion
-        # One segment alone is a stop already, or a way back inside the limits.
-        if motion is None or len(motion.waypoints) <= 2 or not self.is_moving(now):
+        if motion is None or motion is self._braking or not self.is_moving(now):
             return
         if self._period:
-            self._play(self._limits.brake(self._setpoint(now, motion)))
+            if len(motion.waypoints) > 2:  # One segment alone is a stop already.
+                self._play(self._limits.brake(self._setpoint(now, motion)))
             return
         _, position, velocity = motion.at(now)
         # At this distance a cubic comes to rest without turning back.
-        braking = self._join(self._starts(now), lambda span: position + velocity * span / 3)
+        braking = self._join(
+            self._starts(now), lambda span: self._limits.clamp(position + velocity * span / 3)
+        )
         if abs(braking.goal - position) < abs(motion.goal - position):
             self._play(braking)
+        self._braking = self.motion
 
     def release(self) -> None:
         """Send nothing more, not even a stop, and begin the next motion where the joint is."""
@@ -123,7 +129,7 @@ class Gate:
         else:  # Since it was last seen, it has gone as far as its setpoint has.
             since = setpoint.position - motion.at(joint.time).position
             measured = Waypoint(now, joint.position + since, joint.velocity)
-        return [measured, measured._replace(velocity=0.0), setpoint]
+        return [measured, setpoint, *(x._replace(velocity=0.0) for x in (measured, setpoint))]
 
     def _from_rest(self, now: float, limits: NeckLimits, goal: float) -> Motion:
         starts = self._starts(now)

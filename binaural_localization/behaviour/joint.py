@@ -28,15 +28,15 @@ class Joint:
 
     def __init__(self) -> None:
         self.recent: deque[Sample] = deque(maxlen=64)
-        self.changed_at = -math.inf
-        """When the reading last differed at all from the one before."""
+        self.received = self.changed_at = -math.inf
+        """When the last sample arrived; and when the reading last differed at all."""
         self._anchor = Sample(-math.inf, math.inf)
         self._jumped_at = -math.inf
         self._period = 0.0
 
-    def add(self, time: float, position: float) -> None:
+    def add(self, time: float, position: float, received: float) -> None:
         """Take a sample, in the order of arrival."""
-        sample = Sample(time, position)
+        sample, self.received = Sample(time, position), received
         if self.recent:
             if self._jumps_to(sample):
                 self._jumped_at = max(time, self.time)

@@ -9,17 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from binaural_localization import angles
+from binaural_localization.audio.timebase import blocks_in
+from binaural_localization.behaviour.wrong_way import DOUBT_SECONDS
 from binaural_localization.localization.mounting import Mounting
 
 TOLERANCE = math.radians(8)
 """By how much a talker's angle may be misjudged on a head that the model does not know."""
 SAME_TALKER = 2.5
 """Seconds from before a turn to after it, within which the voice is probably the same."""
-AGREEING = 5
-"""Posteriors in a row that must agree: a fifth of a second."""
+STEADY_SECONDS = 0.3
+"""For so long after a turn the azimuth must keep within half of that, which no walker does."""
 PROOFS = 2
 """Turns that prove the setting right or wrong. One may be a change of talker."""
-DOUBT_SECONDS = 5.0
 
 
 class _Heard(NamedTuple):
@@ -36,9 +37,10 @@ class MountingCheck:
     def __init__(self, mounting: Mounting) -> None:
         self._mounting = mounting
         self._for = self._against = 0
+        self._walks = False
         self._before: _Heard | None = None
         self._doubted: _Heard | None = None
-        self._recent: deque[_Heard] = deque(maxlen=AGREEING)
+        self._recent: deque[_Heard] = deque(maxlen=blocks_in(STEADY_SECONDS) + 2)
 
     @property
     def is_wrong(self) -> bool:
@@ -50,12 +52,13 @@ class MountingCheck:
             self._doubted = None
         return self._doubted is not None
 
-    def needs_time(self, now: float, neck: float, turn: float) -> bool:
-        """Whether that turn would begin before the talker has been heard after the last."""
-        if self._for >= PROOFS or not self._recent or abs(turn) < 2 * TOLERANCE:
+    def needs_time(self, now: float, neck: float) -> bool:
+        """Whether the talker has yet to be heard after a turn, so that the next should wait."""
+        if self._for >= PROOFS or self._walks or not self._recent:
             return False
         before = self._before or self._recent[-1]
-        return abs(neck - before.neck) > 2 * TOLERANCE and abs(now - before.time) < SAME_TALKER
+        turned = abs(angles.wrap(neck - before.neck)) > 2 * TOLERANCE
+        return turned and abs(now - before.time) < SAME_TALKER
 
     def interrupt(self) -> None:
         """What is heard next cannot be compared with what was."""
@@ -71,13 +74,15 @@ class MountingCheck:
             self._before = self._recent[-1]
             self._recent.clear()
         self._recent.append(heard)
-        steady = all(self._miss(one, heard, 0.0) < TOLERANCE / 2 for one in self._recent)
-        if len(self._recent) < AGREEING or not steady:
+        span = [one for one in self._recent if time - one.time < 2 * STEADY_SECONDS]
+        if time - span[0].time < STEADY_SECONDS:
             return
-        if self._doubted and self._miss(self._doubted, heard, 0.0) > 2 * TOLERANCE:
-            self._doubted = None
-        if self._before and abs(time - self._before.time) < SAME_TALKER:
-            self._judge(self._before, heard)
+        self._walks = any(self._miss(one, heard, 0.0) > TOLERANCE / 2 for one in span)
+        if not self._walks:
+            if self._doubted and self._miss(self._doubted, heard, 0.0) > 2 * TOLERANCE:
+                self._doubted = None
+            if self._before and abs(time - self._before.time) < SAME_TALKER:
+                self._judge(self._before, heard)
         self._before = None
 
     def _judge(self, before: _Heard, after: _Heard) -> None:
@@ -85,7 +90,7 @@ class MountingCheck:
         told, other = misses[::-1] if self._mounting.on_head else misses
         if told < TOLERANCE < other:
             self._for, self._against = self._for + 1, 0
-        elif other < TOLERANCE and told > other + TOLERANCE:
+        elif other < TOLERANCE and told > other + 2 * TOLERANCE:
             self._against, self._doubted = self._against + 1, after
 
     @staticmethod

@@ -70,18 +70,18 @@ class Neck:
 
     def observe(self, positions: Mapping[str, float], age: float = 0.0) -> None:
         """Take one message of joint states, stamped `age` seconds ago."""
-        fresh = abs(age) <= STALE_AFTER
-        time = self.clock() - (age if fresh else 0.0)
+        now, fresh = self.clock(), abs(age) <= STALE_AFTER
+        time = now - (age if fresh else 0.0)
         for name in self._heard:
             if not math.isfinite(position := positions.get(name, math.nan)):
                 continue
             if name in self._others:
-                self._others[name].add(time, position)
+                self._others[name].add(time, position, now)
                 self._heard[name] = time
             else:
                 if time - self.pan.time > STALE_AFTER:  # Whoever moved it unseen has finished.
                     self._corridor = None
-                self.pan.add(time, self.settings.neck_sign * position)
+                self.pan.add(time, self.settings.neck_sign * position, now)
                 self._heard[name] = time if fresh else self._heard[name]
 
     def overruled(self, seconds: float) -> None:

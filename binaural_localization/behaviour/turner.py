@@ -1,23 +1,23 @@
-"""Where to look: posteriors in, goals for the neck out. No ROS."""
+"""Where to look: talkers in, goals for the neck out. No ROS."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from enum import Enum
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from binaural_localization import angles
-from binaural_localization.behaviour.attention import Attention
+from binaural_localization.behaviour.attention import PAUSE, Attention, Talker
 from binaural_localization.behaviour.mounting_check import MountingCheck
 from binaural_localization.behaviour.neck import Hindrance, Neck
+from binaural_localization.behaviour.posteriors import PosteriorPeaks
 from binaural_localization.behaviour.settings import TurningSettings
-from binaural_localization.behaviour.sighting import Sighting
-from binaural_localization.behaviour.voice import Voice
 from binaural_localization.behaviour.wrong_way import WrongWayCheck
 from binaural_localization.localization.mounting import Mounting
 from binaural_localization.localization.yaw import HeadYaw, YawFollower
+from binaural_localization.tracking.source import Source
 
 ECHO = 0.25
 """Seconds for which servo noise is still heard after a turn."""
@@ -25,9 +25,15 @@ STILL = math.radians(0.7)
 SETTLING = 1.0
 """Seconds after a turn in which its aim is refined, however wide the dead band."""
 FINE = math.radians(2)
-LEAD = 0.2
-"""Seconds ahead of a walker at which to aim: what the neck needs to get there."""
+STREAMED_LEAD, TRAJECTORY_LEAD = 0.2, 0.5
+"""Seconds ahead of a walker at which to aim. A trajectory is not corrected until it has ended."""
+COARSE = math.radians(20)
+"""The error that audio 150 ms late makes at full speed."""
 FORGET = 60.0
+UNSURE_SIDE = 0.03
+"""With this much probability on the other side of the ears, a talker is worth a probe."""
+ABEAM = math.radians(15)
+"""This near an ear, the two sides are one place."""
 
 
 class State(str, Enum):
@@ -61,9 +67,9 @@ class State(str, Enum):
 
 
 class HeadTurner:
-    """Keep `head` and `neck` fed, and pass each posterior to `hear`.
+    """Keep `head` and `neck` fed, and pass the localizer's tracks to `hear`.
 
-    Call `step` after each posterior and a few times a second besides. Times are in seconds.
+    Call `step` after each of those and a few times a second besides. Times are in seconds.
     """
 
     def __init__(
@@ -81,15 +87,15 @@ class HeadTurner:
         """Keep it at the localizer's latest `Estimate.miswiring`."""
         self._neck, self._head, self._mounting = neck, head, mounting or Mounting()
         self._follower = YawFollower(head)
+        self._peaks = PosteriorPeaks(self._mounting.mounting_yaw)
         self._mounting_check = MountingCheck(self._mounting)
         self._wrong_mounting = State.NOT_ON_HEAD if self._mounting.on_head else State.NOT_ON_BODY
         self._halted: State | None = None
         self._check = WrongWayCheck()
         self._now = self._stale_at = self._occupied = self._settling_until = -math.inf
         self._attention = Attention()
-        self._probing: Voice | None = None
-        self._probed: Voice | None = None
-        self._last_stamp: float = -math.inf
+        self._probing: Talker | None = None
+        self._last_stamp = self._heard_still = self._moved = -math.inf
 
     @property
     def enabled(self) -> bool:
@@ -106,55 +112,62 @@ class HeadTurner:
             self._neck.trust()
         self._halted = None if enabled else State.DISABLED
 
-    def hear(
-        self, now: float, stamp: float, posterior: ArrayLike, azimuths: ArrayLike
-    ) -> float | None:
-        """Take a posterior over `azimuths`, in the head's frame at `stamp`.
+    def hear(self, now: float, stamp: float, sources: Sequence[Source]) -> float | None:
+        """Take all the tracks, in the frame of the microphones' part at `stamp`.
 
-        If it is of the attended talker, returns their azimuth, however far out of reach.
+        If the attended talker is speaking, returns their azimuth, however far out of reach.
         """
-        if abs(now - stamp) > self.settings.stale_after_s:
-            self._stale_at = now
-            return None
-        self._stale_at = -math.inf
-        neck = self._head.neck.at(stamp)
-        if neck is None or self._head.neck.is_behind(stamp):
-            return None
-        if self._halted or self.muted or stamp <= self._last_stamp:
+        neck = self._neck_at(now, stamp)
+        if neck is None:
             return None
         self._last_stamp = stamp
         earlier = (self._head.neck.at(stamp - ago) for ago in (ECHO / 2, ECHO))
         moving = any(yaw is not None and abs(yaw - neck) > STILL for yaw in earlier)
-        base = self._base_at(stamp)
-        probabilities, directions = np.asarray(posterior, float), np.asarray(azimuths, float)
-        centre, on_head = self._neck.settings.centre, self._mounting.on_head
-        yaw = base + (neck if on_head else centre)
-        sighting = Sighting.of(
-            stamp, probabilities, directions, yaw, moving, self._mounting.mounting_yaw
-        )
-        if sighting is None:
+        yaw = self._yaw_at(stamp, neck)
+        if voice := self._attention.hear(stamp, sources, yaw, moving, self.settings):
+            self._heard_still = self._heard_still if moving else now
+            self._check_set_up(stamp, voice, neck, moving)
+        talker = self._attention.talker
+        if not talker or self._halted or self._doubt(now) or self._must_probe(talker):
             return None
-        if self._attention.voice and self._attention.voice.velocity:
-            self._mounting_check.interrupt()  # A walker who is followed stays straight ahead too.
-        elif not moving:
-            self._mounting_check.hear(stamp, sighting.azimuth, neck, base)
+        speaking = talker.source.active and stamp - talker.heard <= PAUSE
+        return angles.wrap(talker.bearing - yaw) if speaking else None
+
+    def hear_posterior(
+        self, now: float, stamp: float, posterior: ArrayLike, azimuths: ArrayLike
+    ) -> float | None:
+        """The same from a localizer that has no tracks: a posterior over `azimuths`."""
+        neck = self._neck_at(now, stamp)
+        sources = neck is not None and self._peaks.sources(
+            posterior, azimuths, self._yaw_at(stamp, neck)
+        )
+        return self.hear(now, stamp, sources) if sources else None
+
+    def _neck_at(self, now: float, stamp: float) -> float | None:
+        """The neck's yaw at `stamp`, unless what was heard then is to be ignored."""
+        stale = abs(now - stamp) > self.settings.stale_after_s
+        self._stale_at = now if stale else -math.inf
+        if stale or self._halted or self.muted or stamp <= self._last_stamp:
+            return None
+        return None if self._head.neck.is_behind(stamp) else self._head.neck.at(stamp)
+
+    def _yaw_at(self, stamp: float, neck: float) -> float:
+        return self._base_at(stamp) + (
+            neck if self._mounting.on_head else self._neck.settings.centre
+        )
+
+    def _check_set_up(self, stamp: float, voice: Talker, neck: float, moving: bool) -> None:
+        """On the `voice` that has just sounded, who need not be attended yet."""
+        azimuth, base, talker = voice.source.azimuth, self._base_at(stamp), self._attention.talker
+        if not moving:
+            self._mounting_check.hear(stamp, azimuth, neck, base)
         if self._mounting_check.is_wrong:
             self._halted = self._wrong_mounting
-        self._attention.hear(sighting, self.settings)
-        voice = self._attention.voice
-        if voice is None:
-            return None
-        talkers = self.settings.wrong_way_talkers
-        if on_head and (
-            self._check.proves_miswired(voice, base + centre, self.miswiring, talkers)
-            | self._check.runs_away(sighting)
-        ):
-            self._halted = State.WRONG_WAY
-        if self._halted or self._doubt(now):
-            return None
-        if voice.heard != stamp or self._must_probe(voice):
-            return None
-        return angles.wrap(voice.bearing - sighting.yaw)
+        if talker and self._mounting.on_head:
+            forward, count = base + self._neck.settings.centre, self.settings.wrong_way_talkers
+            miswired = self._check.proves_miswired(talker, forward, self.miswiring, count)
+            if self._check.runs_away(stamp, azimuth, voice.yaw) or miswired:
+                self._halted = State.WRONG_WAY
 
     def step(self, now: float, *, ready: bool = True) -> None:
         """Move the neck, if it should. Unless all else is `ready`, it only brakes."""
@@ -171,12 +184,14 @@ class HeadTurner:
             return
         if self.muted:
             self._occupied = now
-        if voice := self._attention.voice:
-            self._attend(now, voice)
+        if self._neck.is_moving:
+            self._moved = now
+        if talker := self._attention.talker:
+            self._attend(now, talker)
         if not self._neck.is_moving:
             if now - self._stale_at < 2:
                 self.state = State.STALE
-            elif self._attention.voice is None:
+            elif self._attention.talker is None:
                 self.state = State.IDLE
 
     def _doubt(self, now: float) -> State | None:
@@ -184,32 +199,37 @@ class HeadTurner:
             return self._wrong_mounting
         return State.IN_DOUBT if self._check.doubts(now) else None
 
-    def _attend(self, now: float, voice: Voice) -> None:
-        silence = now - max(voice.heard, self._occupied)
+    def _attend(self, now: float, talker: Talker) -> None:
+        silence = now - max(talker.heard, self._occupied)
         if silence > (self.settings.return_after_s or FORGET):
             self._leave()
             return
         if self._neck.is_moving and self._settling_until > now:
             self._settling_until = now + SETTLING
-        fresh = now - voice.heard <= self.settings.stale_after_s
-        if self._must_probe(voice):
-            if self._probing is not voice and fresh:
-                self._probe(now, voice)
-            if self._probing is not voice or now < self._settling_until - SETTLING + ECHO:
+        if self._mounting_check.needs_time(now, self._neck.pan.position):
+            return
+        fresh, back = now - talker.heard <= self.settings.stale_after_s, False
+        if self._must_probe(talker):
+            if self._probing is not talker and fresh:
+                self._probe(now, talker)
+            if self._probing is not talker or now < self._settling_until - SETTLING + ECHO:
                 return
             # A probe that told nothing still ends on the likelier side.
-            self._probed, fresh = voice, True
+            talker.was_probed = back = True
+        self._probing = None
 
         destination = self._neck.destination
-        wanted = voice.bearing_at(now + LEAD) - self._base_at(now)
-        goal = self._reachable(wanted, destination)
-        settling = now < self._settling_until or bool(voice.velocity)
+        lead = STREAMED_LEAD if self._neck.settings.period else TRAJECTORY_LEAD
+        ahead = talker.velocity * (now - self._last_stamp + lead)
+        wanted = talker.bearing + ahead - self._base_at(now)
+        goal = self._reachable(wanted - ahead, ahead, destination)
+        settling = now < self._settling_until or bool(talker.velocity)
         band = math.radians(self.settings.dead_band_deg)
+        # What is heard during a turn is as far out as the audio is late.
+        is_fine = abs(goal - destination) < COARSE and not talker.velocity
+        fresh = back or (fresh and (not is_fine or self._heard_still > self._moved))
         if fresh and abs(goal - destination) > (min(FINE, band) if settling else band):
-            early = self._probed is not voice and self._mounting_check.needs_time(
-                now, self._neck.pan.position, goal - destination
-            )
-            if not early and self._neck.go(goal) and abs(goal - destination) > band:
+            if self._neck.go(goal) and abs(goal - destination) > band:
                 self._settling_until = now + SETTLING
             self.state = State.TURNING
         elif self._neck.is_moving:
@@ -217,30 +237,39 @@ class HeadTurner:
         else:
             self.state = State.AT_LIMIT if angles.distance(goal, wanted) > band else State.FACING
 
-    def _must_probe(self, voice: Voice) -> bool:
-        undecided = not voice.resolved and voice is not self._probed
-        doubted = voice.before_turn.split or voice is self._probing
-        return undecided and doubted and self.settings.probe_deg > 0 and self._mounting.on_head
+    def _must_probe(self, talker: Talker) -> bool:
+        behind, aside = talker.source.behind, talker.source.azimuth - self._mounting.mounting_yaw
+        unsure = min(behind, 1 - behind) >= UNSURE_SIDE and abs(math.cos(aside)) > math.sin(ABEAM)
+        wanted = self.settings.probe_deg > 0 and self._mounting.on_head and not talker.was_probed
+        return wanted and unsure and (talker is self._probing or not talker.has_turned)
 
-    def _probe(self, now: float, voice: Voice) -> None:
+    def _probe(self, now: float, talker: Talker) -> None:
         """Towards the front of the two places, which is on the way to the back one too."""
         limits, yaw = self._neck.settings.limits, self._neck.pan.position
         least = math.radians(self.settings.probe_deg)
-        turn = angles.wrap(voice.latest.frontal - self._base_at(now) - yaw)
+        facing = self._mounting.mounting_yaw
+        frontal = facing + math.asin(math.sin(talker.source.azimuth - facing)) + talker.yaw
+        turn = angles.wrap(frontal - self._base_at(now) - yaw)
         turn = math.copysign(max(abs(turn), least), turn)
         if abs(limits.clamp(yaw + turn) - yaw) < 0.75 * least:
             turn = -math.copysign(least, turn)
         if self._neck.go(yaw + turn):
-            self._probing, self.state = voice, State.PROBING
+            self._probing, self.state = talker, State.PROBING
             self._settling_until = now + SETTLING
 
-    def _reachable(self, bearing: float, destination: float) -> float:
-        """The yaw that looks most nearly at `bearing`."""
+    def _reachable(self, bearing: float, ahead: float, destination: float) -> float:
+        """The yaw that looks most nearly at `bearing`, and then so far `ahead` of it."""
         limits = self._neck.settings.limits
         nearest = destination + angles.wrap(bearing - destination)
-        ways = (limits.clamp(nearest + laps * math.tau) for laps in (0, -1, 1))
-        # The way there costs a little, or a talker straight behind would swing it end to end.
-        return min(ways, key=lambda x: angles.distance(x, bearing) + 0.2 * abs(x - destination))
+
+        def cost(way: float) -> float:
+            # The way there costs a little, or a talker straight behind would swing it end to end.
+            end = limits.clamp(way)
+            return angles.distance(end, bearing) + 0.2 * abs(end - destination)
+
+        return limits.clamp(
+            min((nearest + laps * math.tau for laps in (0, -1, 1)), key=cost) + ahead
+        )
 
     def _leave(self) -> None:
         neck, centre = self._neck, self._neck.settings.centre
@@ -258,5 +287,5 @@ class HeadTurner:
     def _forget(self) -> None:
         self._attention = Attention()
         self._mounting_check.interrupt()
-        self._probing = self._probed = None
-        self._last_stamp = -math.inf
+        self._probing = None
+        self._last_stamp = self._heard_still = self._moved = -math.inf

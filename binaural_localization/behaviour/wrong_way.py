@@ -12,22 +12,19 @@ import math
 from collections import deque
 
 from binaural_localization import angles
-from binaural_localization.audio.timebase import BLOCK_SECONDS
-from binaural_localization.behaviour.sighting import Sighting
-from binaural_localization.behaviour.voice import GATE, PAUSE, Voice
+from binaural_localization.audio.timebase import blocks_in
+from binaural_localization.behaviour.attention import PAUSE, Talker
+from binaural_localization.tracking.track import SAME_PLACE
 
-RUNAWAY_TURN = math.radians(40)
-TOLERANCE = math.radians(12)
-WINDOW = 4.0
+RUNAWAY_TURN, SLIDE_SECONDS = math.radians(40), 4.0
 CLEARING_TALKERS = 2
 AHEAD = math.radians(80)
 DOUBT_SECONDS = 5.0
-APART = 2.0
-PROOF_SIGHTINGS = 15
+PROOF_BLOCKS = blocks_in(0.6)
+SETTLED = 0.9
+"""The probability of a side, after a turn, at which it counts as proved."""
 DOUBTFUL_ODDS = 1.5
 """Of the spectrum. A head that stops in mid-turn hears the talker from a telling angle."""
-LASTING_SIGHTINGS = 25
-"""While the localizer mistakes one talker for another, the spectrum is briefly against it."""
 SURE_ODDS = 6.0
 """Of the spectrum and the talkers behind together."""
 REASSURING_ODDS, DAMNING_ODDS = -3.0, 9.0
@@ -41,84 +38,80 @@ class WrongWayCheck:
         """`excused` is the localizer's `miswiring` so far, which the user has overruled."""
         self.excused = max(excused, 0.0)
         self._behind = self._proved_ahead = self._ahead = self._faced = 0
-        self._counted: Voice | None = None
-        self._proved: Voice | None = None
         self._counted_at = self._heard = -math.inf
-        self._slid_from: float | None = None
         self._contradicted = False
-        self._spectra = deque([0.0], maxlen=LASTING_SIGHTINGS)
-        self._slide: deque[Sighting] = deque(maxlen=round(WINDOW / BLOCK_SECONDS))
+        self._slid_from: float | None = None
+        # While the localizer mistakes one talker for another, the spectrum is briefly against it.
+        self._spectra = deque([0.0], maxlen=blocks_in(1.0))
+        self._slide: deque[tuple[float, float, float]] = deque(maxlen=blocks_in(SLIDE_SECONDS))
 
-    def runs_away(self, sighting: Sighting) -> bool:
-        """Whether the azimuth has grown degree for degree with a long turn towards it."""
+    def runs_away(self, time: float, azimuth: float, yaw: float) -> bool:
+        """Whether the azimuth has grown degree for degree through a long turn towards it."""
         # Wired rightly, azimuth + yaw is constant. Wired wrongly, azimuth - yaw is.
-        self._slide.append(sighting)
-        self._heard = sighting.time
+        self._slide.append((time, azimuth, yaw))
+        self._heard = later = time
+        later_yaw, unbroken = yaw, True
         if (
             self._slid_from is not None
-            and angles.distance(sighting.bearing, self._slid_from) < GATE
+            and angles.distance(azimuth + yaw, self._slid_from) < SAME_PLACE
         ):
             self._slid_from = None
-        drift = sighting.azimuth - sighting.yaw
-        later, unbroken = sighting, True
-        for count, earlier in enumerate(reversed(self._slide)):
-            unbroken &= angles.distance(earlier.yaw, later.yaw) < RUNAWAY_TURN / 2
-            unbroken &= later.time - earlier.time < PAUSE
-            later = earlier
-            strayed = angles.distance(earlier.azimuth - earlier.yaw, drift) > TOLERANCE
-            if strayed or sighting.time - earlier.time > WINDOW:
+        for earlier, its_azimuth, its_yaw in reversed(self._slide):
+            strayed = angles.distance(its_azimuth - its_yaw, azimuth - yaw) > SAME_PLACE
+            if strayed or time - earlier > SLIDE_SECONDS:
                 break
-            turn = angles.wrap(sighting.yaw - earlier.yaw)
-            if abs(turn) >= RUNAWAY_TURN and count >= 5:
-                grew = turn * sighting.azimuth > 0 and self._proved_ahead < CLEARING_TALKERS
+            unbroken &= later - earlier < PAUSE
+            unbroken &= angles.distance(its_yaw, later_yaw) < RUNAWAY_TURN / 2
+            later, later_yaw = earlier, its_yaw
+            if abs(turn := angles.wrap(yaw - its_yaw)) >= RUNAWAY_TURN:
+                grew = turn * azimuth > 0 and self._proved_ahead < CLEARING_TALKERS
                 # With nothing heard on the way, the two ends may be two talkers; or, at the side,
                 # one whom the localizer has put right from front to back.
-                aside = abs(abs(sighting.azimuth) - math.pi / 2) < TOLERANCE
+                aside = abs(abs(azimuth) - math.pi / 2) < SAME_PLACE
                 if grew and not (unbroken or aside) and self._slid_from is None:
-                    self._slid_from = earlier.bearing
+                    self._slid_from = its_azimuth + its_yaw
                 return grew and unbroken
         return False
 
-    def proves_miswired(self, voice: Voice, forward: float, miswiring: float, talkers: int) -> bool:
-        """Whether the attended `voice` is one too many to have proved behind the body.
+    def proves_miswired(self, talker: Talker, forward: float, miswiring: float, count: int) -> bool:
+        """Whether the attended `talker` is one too many to have proved behind the body.
 
-        It takes that many `talkers` in a row: fewer if the localizer's `miswiring` says that they
-        sound as if in front, and more if not. `forward` is the body's heading.
+        It takes `count` in a row: fewer if the localizer's `miswiring` says that they sound as if
+        in front, and more if not. `forward` is the body's heading.
         """
         self._contradicted = False
         self.excused = min(self.excused, max(miswiring, 0.0))
-        if self._proved_ahead >= CLEARING_TALKERS or not voice.resolved:
+        behind = talker.source.behind
+        sided = max(behind, 1 - behind) >= SETTLED or abs(math.cos(talker.source.azimuth)) < 0.5
+        if self._proved_ahead >= CLEARING_TALKERS or not (talker.has_turned and sided):
             return False
         self._spectra.append(spectrum := miswiring - self.excused)
-        from_forward = angles.distance(voice.bearing, forward)
+        from_forward = angles.distance(talker.bearing, forward)
         # Wired wrongly, a talker who seems ahead is really behind, and the spectrum says so.
-        self._count_ahead(voice, from_forward < AHEAD and spectrum < DOUBTFUL_ODDS)
-        self._count_behind(voice, from_forward > math.pi - AHEAD)
-        if self._ahead >= PROOF_SIGHTINGS or spectrum < REASSURING_ODDS:
+        self._count_ahead(talker, from_forward < AHEAD and spectrum < DOUBTFUL_ODDS)
+        if from_forward > math.pi - AHEAD:
+            self._count_behind(talker)
+        if self._ahead >= PROOF_BLOCKS or spectrum < REASSURING_ODDS:
             self._behind = 0
-        if not talkers:
+        if not count:
             return False
         lasting = min(self._spectra)
         if from_forward <= math.pi / 2:
             return lasting > DAMNING_ODDS
         self._contradicted = spectrum >= DOUBTFUL_ODDS
-        return lasting + SURE_ODDS * self._behind / talkers > SURE_ODDS - TIE
+        return lasting + SURE_ODDS * self._behind / count > SURE_ODDS - TIE
 
-    def _count_ahead(self, voice: Voice, ahead: bool) -> None:
-        faced = ahead and not voice.latest.moving and abs(voice.latest.azimuth) < TOLERANCE
+    def _count_ahead(self, talker: Talker, ahead: bool) -> None:
+        faced = ahead and abs(talker.source.azimuth) < SAME_PLACE
         self._ahead, self._faced = ahead * (self._ahead + 1), faced * (self._faced + 1)
-        if self._faced >= PROOF_SIGHTINGS and voice is not self._proved:
-            self._proved, self._proved_ahead = voice, self._proved_ahead + 1
+        if self._faced >= PROOF_BLOCKS and not talker.was_counted:
+            talker.was_counted, self._proved_ahead = True, self._proved_ahead + 1
 
-    def _count_behind(self, voice: Voice, behind: bool) -> None:
+    def _count_behind(self, talker: Talker) -> None:
         """One who is lost for a moment and found again, as a walker often is, counts once."""
-        if not behind:
-            return
-        if voice is not self._counted and voice.spoken >= 0.5 and not voice.velocity:
-            self._behind += abs(voice.heard - self._counted_at) > APART
-            self._counted, self._counted_at = voice, voice.heard
-        elif voice.velocity:
-            self._counted, self._counted_at = voice, voice.heard
+        if talker.velocity or (not talker.was_counted and talker.spell >= 0.5):
+            self._behind += not talker.velocity and abs(talker.heard - self._counted_at) > 2
+            talker.was_counted, self._counted_at = True, talker.heard
 
     def doubts(self, now: float) -> bool:
         """Whether there are signs short of proof, and speech goes on."""

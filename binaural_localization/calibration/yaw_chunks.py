@@ -70,12 +70,10 @@ class YawChunker:
         return self._follower.yaw - has_neck * self._centre
 
 
-def recorded_chunks(bag: Recording, stream: StreamSettings, centre: float) -> Iterator[YawChunk]:
+def recorded_chunks(bag: Recording, stream: StreamSettings) -> Iterator[YawChunk]:
     """All of a bag's audio. One whose head's yaw is never known is refused with the reason."""
     head = HeadYaw(stream.neck_joint, stream.neck_sign)
-    chunker = YawChunker(
-        head, stream.audio_latency_s, stream.neck_sign * centre, WAIT_SECONDS, stream.on_head
-    )
+    chunker = YawChunker(head, stream.audio_latency_s, stream.centre, WAIT_SECONDS, stream.on_head)
     known = False
     for event in bag.events():
         if event.kind is Kind.JOINTS:

@@ -21,7 +21,7 @@ from binaural_localization.calibration.verdict import Verdict, degrees
 from binaural_localization.calibration.yaw_chunks import recorded_chunks
 from binaural_localization.cli.console import note, print_table, printable
 from binaural_localization.cli.guide import device_option, guided, pause_option
-from binaural_localization.cli.options import EXISTING_PATH, Number
+from binaural_localization.cli.options import EXISTING_PATH
 from binaural_localization.cli.recording_options import read_options, stream_options
 from binaural_localization.cli.training_options import (
     clockwise_option,
@@ -65,13 +65,6 @@ _UNCONFIRMED = (
 @swap_channels_option
 @read_options
 @stream_options
-@click.option(
-    "--neck-centre",
-    type=Number(-360, 360),
-    default=0,
-    metavar="DEGREES",
-    help="The joint position at which the head faces the source.  [default: 0]",
-)
 def command(
     source: Path | None,
     output: Path,
@@ -82,7 +75,6 @@ def command(
     swap_channels: bool,
     reading: ReadOptions,
     stream: StreamSettings,
-    neck_centre: float,
 ) -> None:
     """Make a model from recordings of your own robot.
 
@@ -103,7 +95,7 @@ def command(
     ears = slice(None, None, -1 if swap_channels else 1)
     if source.name == "metadata.yaml" or is_bag(source):
         stream = replace(stream, neck_sign=-stream.neck_sign) if clockwise else stream
-        verdict = _assess_bag(source, reading, ears, stream, math.radians(neck_centre))
+        verdict = _assess_bag(source, reading, ears, stream)
     elif source.is_dir():
         verdict = _assess_folder(TakeFolder(source, reading.ears), ears, -1 if clockwise else 1)
     else:
@@ -145,12 +137,10 @@ def _assess_folder(folder: TakeFolder, ears: slice, sign: int) -> Verdict:
     return replace(verdict, notes=(*folder.notes, *verdict.notes))
 
 
-def _assess_bag(
-    path: Path, reading: ReadOptions, ears: slice, stream: StreamSettings, centre: float
-) -> Verdict:
+def _assess_bag(path: Path, reading: ReadOptions, ears: slice, stream: StreamSettings) -> Verdict:
     def chunks() -> Iterator[YawChunk]:
         seconds = 0.0
-        for chunk in recorded_chunks(bag, stream, centre):
+        for chunk in recorded_chunks(bag, stream):
             # The bag's index counts its messages, so its start tells its length. Stamps may jump.
             if (seconds := seconds + chunk.seconds) > _SAMPLED_SECONDS:
                 check_length(seconds / bag.progress)

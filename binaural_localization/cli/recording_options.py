@@ -83,6 +83,13 @@ stream_options = _gathered(
         help="A positive joint position turns the head to the right.",
     ),
     click.option(
+        "--neck-centre",
+        "neck_centre_deg",
+        type=Number(-360, 360),
+        metavar="DEGREES",
+        help="The joint position at which the head faces forward.  [default: 0]",
+    ),
+    click.option(
         "--microphones-on",
         type=click.Choice(["head", "body"]),
         help="body if the neck does not turn them.  [default: head]",
@@ -94,6 +101,7 @@ stream_options = _gathered(
         metavar="DEGREES",
         help="How far left of the head's front the microphones face.",
     ),
+    click.option("--front-only", is_flag=True, help="Nobody can be behind the robot."),
     click.option(
         "--audio-latency",
         "audio_latency_s",

@@ -55,10 +55,6 @@ class CepstrumCues:
     def dimensions(self) -> tuple[str, ...]:
         return tuple(f"c{index} (dB)" for index in range(self.order + 1))
 
-    @property
-    def circular(self) -> tuple[bool, ...]:
-        return (False,) * (self.order + 1)
-
     def open(self, sample_rate: int, bands: NDArray[np.int64]) -> CepstrumStream:
         return CepstrumStream(self.order, sample_rate, 2 * self.centres[bands])
 

@@ -64,10 +64,6 @@ class GammatoneCues:
     def dimensions(self) -> tuple[str, ...]:
         return DIMENSIONS[self.name]
 
-    @property
-    def circular(self) -> tuple[bool, ...]:
-        return (False,) * len(self.dimensions)
-
     def open(self, sample_rate: int, bands: NDArray[np.int64]) -> GammatoneStream:
         return GammatoneStream(self, sample_rate, bands)
 

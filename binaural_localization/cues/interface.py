@@ -12,7 +12,7 @@ class Cues(NamedTuple):
     """The observations in some 40 ms blocks."""
 
     values: NDArray["np.floating[Any]"]
-    """(blocks, frames per block, bands, dimensions). Always finite."""
+    """(blocks, frames per block, bands, values). Always finite."""
     weights: NDArray[np.float32]
     """(blocks, frames per block, bands): how far to trust each. A block of clear speech sums
     to about 1, and one of background alone to about 0."""
@@ -42,11 +42,6 @@ class CueSet(Protocol):
     @property
     def dimensions(self) -> tuple[str, ...]:
         """The name and unit of each cue in a band."""
-        ...
-
-    @property
-    def circular(self) -> tuple[bool, ...]:
-        """Which dimensions are phases."""
         ...
 
     @property

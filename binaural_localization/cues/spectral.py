@@ -1,21 +1,29 @@
-"""The default cue set: interaural phase and level in gammatone subbands, from the spectrum."""
+"""The default cue set: interaural phase and level in subbands, from the spectrum.
+
+A delay turns the phase within a band, so a band's bins would cancel if they were pooled as they
+are. Each band therefore keeps a few slots of cross-spectrum apart. A model steers these, by taking
+out the phase that it expects from a direction, and only then pools them.
+"""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from binaural_localization.audio.timebase import block_decay
 from binaural_localization.cues.foreground import Foreground
 from binaural_localization.cues.interface import Cues
 from binaural_localization.cues.spectra import IMAGINARY, LEFT, REAL, RIGHT, bin_frequencies
 
-TILT = -0.15
-"""Low bins count for slightly more: a voice's harmonics are steadier than its hiss."""
+SLOTS = 4
+"""In a band. The widest is then 170 Hz, over which a 0.5 m pair's delay cancels a fifth."""
 CLEAR_STRENGTH = 25.0
+"""The summed trust of a block of clear speech."""
 REFERENCE_HZ = 800.0
-REFERENCE_MEMORY = block_decay(0.38)
+"""Below this, a head hardly shadows an ear."""
+REFERENCE_MEMORY = 0.9
+DEEPEST_SHADOW = 1e-3
+"""Of the other ear's power: 30 dB. Taking the noise away can leave less, or less than none."""
 
 
 @dataclass(frozen=True)
@@ -27,61 +35,88 @@ class SpectralCues:
     highest_hz: float = 7500.0
     knee_hz: float = 700.0
     """Bands are evenly spaced well below this frequency, and in equal ratios well above it."""
-    log_floor: float = -13.0
+    gain_db: float = 0.0
+    """By how much the left microphone was the louder when the head was measured."""
+    shadow_db: float = 0.0
+    """The most that the head adds to or takes from that, below `REFERENCE_HZ`."""
+    log_floor: float = -8.0
     sharpness: float = 20.0
 
     name: ClassVar[str] = "spectral"
     dimensions: ClassVar[tuple[str, ...]] = ("phase (rad)", "ILD (dB)")
-    circular: ClassVar[tuple[bool, ...]] = (True, False)
 
     @property
     def centres(self) -> NDArray[np.float64]:
         """Each band's centre frequency in Hz."""
-        ends = np.array([self.lowest_hz, self.highest_hz]) + self.knee_hz
-        return np.geomspace(ends[0], ends[1], self.band_count) - self.knee_hz
+        return np.asarray(self._hz(np.arange(self.band_count)))
+
+    @property
+    def slots(self) -> NDArray[np.float64]:
+        """(bands, SLOTS): each slot's centre frequency in Hz."""
+        return self._hz(
+            np.arange(self.band_count)[:, None] + (np.arange(SLOTS) + 0.5) / SLOTS - 0.5
+        )
+
+    def _hz(self, bands: NDArray[Any]) -> NDArray[np.float64]:
+        lowest, highest = self.lowest_hz + self.knee_hz, self.highest_hz + self.knee_hz
+        return np.asarray(
+            lowest * (highest / lowest) ** (bands / (self.band_count - 1)) - self.knee_hz
+        )
 
     def pooling(self, frequencies: NDArray[np.float64]) -> NDArray[np.float64]:
-        """(frequencies, bands): power responses of fourth-order gammatones."""
-        widths = np.gradient(self.centres)
-        return np.asarray((1 + ((frequencies[:, None] - self.centres) / widths) ** 2) ** -4)
+        """(frequencies, bands, SLOTS): each evenly spaced bin's share in the slots near it."""
+        slots = self.slots.ravel()
+        widths = np.maximum(np.gradient(slots), frequencies[1] - frequencies[0])
+        shares = np.maximum(0, 1 - np.abs(frequencies[:, None] - slots) / widths)
+        shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1)
+        return np.asarray(shares.reshape(len(frequencies), -1, SLOTS))
 
     def open(self, sample_rate: int, bands: NDArray[np.int64]) -> "SpectralStream":
         """A stream of the cues in `bands`. Those above the stream's range get no weight."""
         frequencies = bin_frequencies(sample_rate)
-        filters = (self.pooling(frequencies) * (self.centres < frequencies[-1]))[:, bands]
-        filters = np.where(filters > 1e-4, filters, 0) * (frequencies[:, None] / 1000) ** TILT
-        pooling = np.column_stack((filters, frequencies < REFERENCE_HZ)) / CLEAR_STRENGTH
-        return SpectralStream(pooling.astype(np.float32))
+        return SpectralStream(self.pooling(frequencies)[:, bands], frequencies < REFERENCE_HZ, self)
 
 
 class SpectralStream:
-    """Pools the foreground's bins into bands.
+    """Pools the foreground's bins into slots.
 
-    Each band's ILD is taken against the recent ILD of the lowest frequencies, which a head
-    hardly shadows. Unequal microphone gains cancel out of that difference.
+    A head hardly shadows the lowest frequencies. Any ILD that they have lately had beyond its
+    shadow is the microphones' own, and is taken out of every band.
     """
 
-    def __init__(self, pooling: NDArray[np.float32]) -> None:
-        self._pooling = pooling  # The last column pools the reference.
+    def __init__(
+        self, pooling: NDArray[np.float64], reference: NDArray[np.bool_], cues: SpectralCues
+    ) -> None:
+        self._gain, self._shadow = cues.gain_db, cues.shadow_db
+        self._bands = pooling.shape[1]
+        self._slots = (pooling.reshape(len(pooling), -1) / CLEAR_STRENGTH).astype(np.float32)
+        self._levels = (np.column_stack((pooling.sum(axis=2), reference)) / CLEAR_STRENGTH).astype(
+            np.float32
+        )
         self._reference_sum = 0.0
         self._reference_weight = 0.0
 
     def observe(self, heard: Foreground) -> Cues:
-        """Each band's phase and ILD, trusted as far as its cross-spectrum is strong."""
-        count, bands = len(heard.energies), self._pooling.shape[1] - 1
-        values = np.zeros((count, 1, bands + 1, 2), np.float32)
+        """Per band: its slots' real parts and imaginary parts, whose magnitudes sum to 1, and its
+        ILD. It is trusted as far as its cross-spectrum is strong."""
+        count, bands = len(heard.energies), self._bands
+        values = np.zeros((count, 1, bands, 2 * SLOTS + 1), np.float32)
         if not any(heard.energies):
-            return Cues(values[:, :, :bands], values[:, :, :bands, 0])
-        pooled = (heard.covariance.swapaxes(0, 1) @ self._pooling).swapaxes(0, 1)
-        strength = np.hypot(pooled[IMAGINARY], pooled[REAL])
-        powers = np.maximum(pooled[:REAL], 0.03 * strength + 1e-12)
-        levels = 10 * np.log10(powers[LEFT] / powers[RIGHT])
+            return Cues(values, values[..., 0])
+        cross = (heard.covariance[REAL:] @ self._slots).reshape(2, count, bands, SLOTS)
+        strength = np.hypot(cross[0], cross[IMAGINARY - REAL]).sum(axis=2)
+        cross /= strength[..., None] + 1e-20
+        powers = heard.covariance[:REAL] @ self._levels
+        powers = np.maximum(powers, np.maximum(DEEPEST_SHADOW * powers[::-1], 1e-12))
+        levels = 10 * np.log10(powers[LEFT] / powers[RIGHT]) - self._gain
         for index, energy in enumerate(heard.energies):
             if energy:
-                weight, level = strength.item(index, bands), levels.item(index, bands)
+                weight = (powers.item(LEFT, index, bands) * powers.item(RIGHT, index, bands)) ** 0.5
+                level = levels.item(index, bands)
                 self._reference_sum = REFERENCE_MEMORY * self._reference_sum + weight * level
                 self._reference_weight = REFERENCE_MEMORY * self._reference_weight + weight
-                levels[index] -= self._reference_sum / (self._reference_weight + 1e-3)
-        values[:, 0, :, 0] = np.arctan2(pooled[IMAGINARY], pooled[REAL])
-        values[:, 0, :, 1] = levels
-        return Cues(values[:, :, :bands], strength[:, None, :bands])
+                recent = self._reference_sum / (self._reference_weight + 1e-3)
+                levels[index] -= recent - min(max(recent, -self._shadow), self._shadow)
+        values[:, 0, :, :SLOTS], values[:, 0, :, SLOTS:-1] = cross
+        values[:, 0, :, -1] = levels[:, :bands]
+        return Cues(values, strength[:, None])

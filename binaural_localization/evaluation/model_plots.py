@@ -22,7 +22,10 @@ def model_figure(model: Model) -> Figure:
     """Everything comes from the model alone, so it needs neither responses nor audio."""
     figure = Figure((11, 8), dpi=110, constrained_layout=True)
     halves = figure.add_gridspec(2, 1)
-    peaks, cues = _at_every_azimuth(model).peaks()[:, :, 0], model.cues
+    mixtures, cues = _at_every_azimuth(model), model.cues
+    peaks = mixtures.peaks()[:, :, 0]
+    if mixtures.steering is not None:
+        peaks[..., 0] = angles.wrap(mixtures.steering.mean(axis=2))
     if cues.name == "cepstrum":
         panels = [("ILD cepstrum (dB)", peaks[-1].T)]
         rows, kind = [str(order) for order in range(peaks.shape[2])], "Order"
@@ -46,11 +49,11 @@ def posterior_map(model: Model) -> NDArray[np.float64]:
     scorer = Scorer(model.mixtures, model.cues.log_floor)
     bands = np.arange(len(model.bands))
     rows = []
-    for azimuth in range(len(model.azimuths)):
+    for azimuth in range(len(model.scored_azimuths)):
         shares = np.cumsum(mixtures.weights[:, azimuth], axis=1)
         drawn = bands, azimuth, np.argmax(rng.random((_DRAWS, 1, 1)) < shares, axis=2)
         values = rng.normal(mixtures.means[drawn], np.sqrt(mixtures.variances[drawn]))
-        rows.append(scorer.log_likelihoods(values).mean(axis=(0, 1)))
+        rows.append(scorer.log_likelihoods(mixtures.as_cues(values, azimuth)).mean(axis=(0, 1)))
     log = np.array(rows) if model.expansion is None else np.array(rows) @ model.expansion
     posterior = np.exp(model.cues.sharpness * (log - log.max(axis=1, keepdims=True)))
     return np.asarray(posterior / posterior.sum(axis=1, keepdims=True))

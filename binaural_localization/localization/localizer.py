@@ -2,45 +2,42 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from binaural_localization import angles
 from binaural_localization.audio.timebase import HIGHEST_RATE, LOWEST_RATE, block_length, blocks_in
-from binaural_localization.cues.foreground import Foreground
-from binaural_localization.cues.spectra import REAL
 from binaural_localization.errors import BinauralError
 from binaural_localization.localization.activity import DEFAULT_THRESHOLD, Hold
 from binaural_localization.localization.blocks import Blocks, checked
 from binaural_localization.localization.estimate import Estimate, Status
-from binaural_localization.localization.front_end import FrontEnd
-from binaural_localization.localization.screening import clipping
-from binaural_localization.model.mixtures import Scorer
+from binaural_localization.localization.hearing import Heard, Hearing
 from binaural_localization.model.model import Model
-from binaural_localization.tracking.belief import Belief, Block
-from binaural_localization.tracking.movement import Motion
+from binaural_localization.tracking.belief import Belief
+from binaural_localization.tracking.movement import Movement
 
 BATCH_BLOCKS = blocks_in(1.0)  # Enough to spread numpy's overhead, few enough to stay in the cache.
-LOUD_POWER = 0.004
-"""About -20 dBFS. Anything quieter is not worth searching for clipping."""
-BABBLE_DOUBT = 0.6
 FORGOTTEN_BLOCKS = blocks_in(12.0)
 YawAt = Callable[[int], float | None]
 """From a count of frames into a chunk to the head's yaw there."""
-Score = tuple[NDArray[np.float32] | None, float, float]
-_NO_SCORE: Score = (None, 0.0, 0.0)
 
 
 class Localizer:
     """Turns one stream of stereo audio into an `Estimate` per 40 ms.
 
     `activity_threshold` is how clearly a sound must come from one direction to be a source, in
-    standard deviations above chance. It may be changed at any time.
+    standard deviations above chance. It may be changed at any time. `front_only` says that
+    nobody can be more than 90° from where a `head_yaw` of zero faces.
     """
 
     def __init__(
-        self, model: Model, sample_rate: int, *, activity_threshold: float = DEFAULT_THRESHOLD
+        self,
+        model: Model,
+        sample_rate: int,
+        *,
+        activity_threshold: float = DEFAULT_THRESHOLD,
+        front_only: bool = False,
     ) -> None:
         if not isinstance(model, Model):
             raise BinauralError(f"{model!r} is not a model. Pass the result of load_model(name).")
@@ -52,19 +49,16 @@ class Localizer:
         self.model = model
         self.sample_rate = int(sample_rate)
         self.activity_threshold = activity_threshold
-        self._scorer = Scorer(model.mixtures, model.cues.log_floor)
+        self._front_only = front_only
         self.reset()
 
     def reset(self) -> None:
         """Forget everything heard, and start `Estimate.time` again from zero."""
         self._blocks = Blocks(block_length(self.sample_rate))
-        self._front_end = FrontEnd(self.sample_rate, self.model.longest_delay, self.model.inverted)
-        self._cues = self.model.cues.open(self.sample_rate, self.model.bands)
-        self._motion, self._hold = Motion(), Hold()
-        self._belief = Belief(self.model)
+        self._hearing, self._hold = Hearing(self.model, self.sample_rate), Hold()
+        self._belief = Belief(self.model, self._front_only)
         self._frames = 0
         self._yaw: float | None = None
-        self._active = False
         self._inverted = False
 
     def skip(self, frames: int) -> None:
@@ -73,11 +67,10 @@ class Localizer:
             return
         self._frames += frames
         self._blocks = Blocks(self._blocks.length)
-        self._front_end.interrupt()
+        self._hearing.front_end.interrupt()
         missed = min(frames // self._blocks.length, FORGOTTEN_BLOCKS)
-        self._belief.wait(missed, self._yaw or 0.0)
         for _ in range(missed):
-            self._active = self._hold.decide(False)
+            self._hold.decide(self._belief.update(Movement(self._yaw or 0.0), None, False, 0.0))
 
     def process(
         self, chunk: ArrayLike, head_yaw: float | YawAt | None = None, *, muted: bool = False
@@ -99,7 +92,8 @@ class Localizer:
             if ends := range(first_end, first_end + samples.shape[1] * length, length):
                 times = [(self._frames + end) / self.sample_rate for end in ends]
                 yaws = [yaw_at(end) for end in ends]
-                estimates += self._estimate(samples, times, yaws, muted)
+                heard = self._hearing.hear(samples, yaws, muted, self.activity_threshold)
+                estimates += map(self._estimate, heard, times)
         self._frames += len(audio)
         self._yaw = yaw_at(len(audio))
         return estimates
@@ -112,60 +106,17 @@ class Localizer:
         turn = 0.0 if self._yaw is None else angles.wrap(yaw - self._yaw)
         return lambda frame: yaw - turn * (frames - frame) / max(frames, 1)
 
-    def _estimate(
-        self,
-        samples: NDArray[np.float32],
-        times: list[float],
-        yaws: list[float | None],
-        muted: bool,
-    ) -> list[Estimate]:
-        movements = [self._motion.advance(yaw) for yaw in yaws]
-        uses = [movement.use for movement in movements]
-        heard, detections = self._front_end.hear(samples, uses, muted, self.activity_threshold)
-        scores = self._score(heard)
-
-        estimates = []
-        for index, (hit, status, inverted, restlessness) in enumerate(detections):
-            if status:
-                self._hold.stop()
-            if inverted != self._inverted:
-                # Whoever was heard in the other polarity was a phantom.
-                self._inverted = inverted
-                self._belief.wait(FORGOTTEN_BLOCKS, movements[index].yaw)
-            evidence, weight, shadow = _NO_SCORE if status else scores[index]
-            if evidence is not None and not hit:
-                # What does not stand out of babble is mostly other voices.
-                discount = 1 - BABBLE_DOUBT * restlessness**4
-                evidence, weight = discount * evidence, discount * weight
-            movement = movements[index]
-            loud = hit and heard.total[:REAL, index].sum() > LOUD_POWER
-            if loud and clipping(samples[:, index, None]).item():
-                shadow = 0.0
-            block = Block(evidence, weight, movement, hit, shadow)
-            hit = self._belief.update(block, onset=not self._active)
-            self._active = active = self._hold.decide(hit)
-            status = status or (Status.ACTIVE if active else Status.QUIET)
-            azimuth, confidence, posterior, sources, miswiring = self._belief.answer(movement.yaw)
-            where = (confidence, posterior.copy(), sources, movement.yaw, miswiring, inverted)
-            estimates.append(Estimate(times[index], azimuth, active, status, *where))
-        return estimates
-
-    def _score(self, heard: Foreground) -> list[Score]:
-        """Each block's log-likelihood per azimuth, the weight behind it, and its `shadow`."""
-        cues = self._cues.observe(heard)
-        scores = [_NO_SCORE] * len(heard.energies)
-        if present := [index for index, energy in enumerate(heard.energies) if energy]:
-            values, weights = cues.values, cues.weights
-            if len(present) < len(scores):
-                values, weights = values[present], weights[present]
-            evidence = self._scorer.evidence(values, weights)
-            if self.model.expansion is not None:
-                evidence = evidence @ self.model.expansion
-            rows = evidence.astype(np.float32, copy=False)
-            for row, weight in enumerate(np.add.reduce(weights, (1, 2)).tolist()):
-                if weight:
-                    shadow = math.inf
-                    if self.model.generic:
-                        shadow = float(np.vdot(weights[row], abs(values[row, ..., -1]))) / weight
-                    scores[present[row]] = rows[row], weight, shadow
-        return scores
+    def _estimate(self, heard: Heard, time: float) -> Estimate:
+        movement, measurement, (hit, obstacle, inverted, restlessness) = heard
+        if obstacle:
+            self._hold.stop()
+        if inverted != self._inverted:
+            self._inverted = inverted
+            self._belief.forget()  # Whoever was heard in the other polarity was a phantom.
+        active = self._hold.decide(self._belief.update(movement, measurement, hit, restlessness))
+        status = obstacle or (Status.ACTIVE if active else Status.QUIET)
+        azimuth, confidence, posterior, sources, miswiring = self._belief.answer()
+        if obstacle:
+            sources = tuple(replace(source, active=False) for source in sources)
+        where = (confidence, posterior.copy(), sources, movement.yaw, miswiring, inverted)
+        return Estimate(time, azimuth, active, status, *where)

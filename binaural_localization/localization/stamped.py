@@ -43,11 +43,19 @@ class StreamSettings(Mounting):
         1,
         choices=(1, -1),
     )
+    neck_centre_deg: float = setting(
+        "The position at which the head faces forward.", 0.0, unit="degrees", limits=(-360, 360)
+    )
     audio_latency_s: float = setting(
         "How late the audio's stamps are, as with a driver that stamps on arrival.",
         0.0,
         unit="s",
         limits=(-1, 2),
+    )
+    front_only: bool = setting(
+        "True where nobody can be behind the robot, as when it stands against a wall. "
+        "Ahead is where the neck's centre faced at the start.",
+        False,
     )
     activity_threshold: float = setting(
         "How clearly a sound must come from one direction to count. "
@@ -64,6 +72,11 @@ class StreamSettings(Mounting):
         limits=(0, 10),
         live=True,
     )
+
+    @property
+    def centre(self) -> float:
+        """As a yaw: radians, left positive."""
+        return self.neck_sign * math.radians(self.neck_centre_deg)
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,7 +173,9 @@ class StampedLocalizer:
             self._frames, self._last_stamp = 0, -math.inf
             self._follower = YawFollower(self.head, self.settings.on_head)
             self._localizer = None  # If this rate is refused, so is the next chunk's.
-            self._localizer = localizer = Localizer(self.model, rate)
+            self._localizer = localizer = Localizer(
+                self.model, rate, front_only=self.settings.front_only
+            )
         elif lost := round(placed.placement.lost * rate):
             localizer.skip(lost)
             self._frames += lost
@@ -180,8 +195,11 @@ class StampedLocalizer:
 
         def yaw_at(frame: int) -> float | None:
             yaw = self._follower.advance(stamp_at(frame))
-            unseen_turns[frame] = self._follower.unseen_turn
-            return yaw
+            centre = self.settings.centre if self.settings.on_head and self.head.neck else 0.0
+            facing = (self.settings.mounting_yaw - centre) * self.settings.front_only
+            unseen_turns[frame] = self._follower.unseen_turn - facing
+            # The localizer's front is that of the microphones at a yaw of zero.
+            return (yaw or 0.0) + facing if facing else yaw
 
         samples = np.concatenate(parts) if len(parts) > 1 else parts[0]
         self._frames += len(samples)

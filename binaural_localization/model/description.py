@@ -23,7 +23,7 @@ def describe(model: Model) -> str:
     facts = {
         "Head": model.origin or "unknown",
         "Measured": _coverage(model),
-        "Azimuths": f"{len(model.azimuths)}, every {360 / len(model.azimuths):g}°",
+        "Azimuths": f"{len(model.scored_azimuths)}, every {360 / len(model.scored_azimuths):g}°",
         "Cues": f"{model.cues.name}: {listed}",
         "Mixtures": f"{sizes.mean():.1f} components on average, {sizes.min()} to {sizes.max()}",
         "Bands": _bands(model),

@@ -11,14 +11,16 @@ from typing import Any, cast
 import numpy as np
 
 from binaural_localization.cues.registry import CUE_SETS, cue_set
+from binaural_localization.cues.spectral import SLOTS, SpectralCues
 from binaural_localization.errors import BinauralError
+from binaural_localization.model.migration import from_format_1
 from binaural_localization.model.mixtures import Mixtures
-from binaural_localization.model.model import Model
+from binaural_localization.model.model import Measurements, Model
 from binaural_localization.outputs import Outputs
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 32 * 2**20
-"""Unpacked. The largest model that the trainer writes is under a tenth of this."""
+"""Unpacked. The largest model that the trainer writes is under a quarter of this."""
 MAX_BANDS = 256
 MAX_AZIMUTHS = 720
 
@@ -43,17 +45,17 @@ def model_bytes(model: Model) -> bytes:
         "generic": model.generic,
         "training": dict(model.training),
     }
-    arrays: dict[str, Any] = {
-        "metadata": np.array(json.dumps(metadata)),
-        "weights": model.mixtures.weights,
-        "means": model.mixtures.means,
-        "variances": model.mixtures.variances,
-    }
-    if model.expansion is not None:
-        arrays["expansion"] = model.expansion
+    arrays: dict[str, Any] = {"metadata": np.array(json.dumps(metadata)), **_arrays(model)}
     file = io.BytesIO()
     np.savez_compressed(file, **arrays)
     return file.getvalue()
+
+
+def _arrays(model: Model) -> dict[str, Any]:
+    mixtures, measured = model.mixtures, model.measurements
+    parts = {field.name: getattr(mixtures, field.name) for field in dataclasses.fields(mixtures)}
+    parts |= {"expansion": model.expansion, **(measured._asdict() if measured else {})}
+    return {name: part for name, part in parts.items() if part is not None}
 
 
 def read_model(path: str | os.PathLike[str]) -> Model:
@@ -92,43 +94,54 @@ def _parse(arrays: Any, path: str | os.PathLike[str]) -> Model:
     model = Model(
         cues=cues,
         bands=np.array(metadata["bands"], np.int64),
-        mixtures=Mixtures(arrays["weights"], arrays["means"], arrays["variances"], cues.circular),
+        mixtures=Mixtures(
+            arrays["weights"], arrays["means"], arrays["variances"], arrays.get("steering")
+        ),
         measured_azimuths=np.array(metadata["measured_azimuths"], np.float64),
         origin=str(metadata["origin"]),
         expansion=arrays.get("expansion"),
         training=dict(metadata["training"]),
         generic=bool(metadata["generic"]),
+        measurements=Measurements(*map(arrays.get, Measurements._fields))
+        if "impulses" in arrays
+        else None,
     )
+    if metadata["format"] == 1:
+        _check(model, steered=False)
+        model = from_format_1(model)
     _check(model)
     return model
 
 
-def _check(model: Model) -> None:
+def _check(model: Model, steered: bool = True) -> None:
     """Raise ValueError unless the parts fit together and can be scored."""
     mixtures, expansion = model.mixtures, model.expansion
     bands, azimuths, components = mixtures.weights.shape
-    shape = (bands, azimuths, components, len(model.cues.circular))
-    numbers = [mixtures.weights, mixtures.means, mixtures.variances, model.measured_azimuths]
-    if expansion is not None:
-        numbers.append(expansion)
+    shape = (bands, azimuths, components, len(model.cues.dimensions))
+    numbers = [*_arrays(model).values(), model.measured_azimuths]
+    steering = (bands, azimuths, SLOTS) if steered and isinstance(model.cues, SpectralCues) else ()
     settings = dataclasses.asdict(cast(Any, model.cues))
     if not all(np.isfinite(v).all() for v in settings.values() if not isinstance(v, str)):
         raise ValueError("its cue settings are not finite")
-    if settings.get("band_count", 0) > MAX_BANDS or len(model.azimuths) > MAX_AZIMUTHS:
+    if any(map(np.ndim, settings.values())) or not model.cues.log_floor < 0 < model.cues.sharpness:
+        raise ValueError("its cue settings are out of range")
+    if settings.get("band_count", 0) > MAX_BANDS or len(model.scored_azimuths) > MAX_AZIMUTHS:
         raise ValueError(f"it has over {MAX_BANDS} bands or {MAX_AZIMUTHS} azimuths")
     if (
         not mixtures.means.shape == mixtures.variances.shape == shape
+        or getattr(mixtures.steering, "shape", ()) != steering
         or model.bands.shape != (bands,)
         or model.measured_azimuths.ndim != 1
-        or len(model.azimuths) % 2
-        or (expansion is not None and expansion.shape != (azimuths, len(model.azimuths)))
+        or len(model.scored_azimuths) % 2
+        or (expansion is not None and expansion.shape != (azimuths, len(model.scored_azimuths)))
     ):
         raise ValueError("its arrays' shapes do not agree")
     if not all(
         part.dtype.kind == "f" and part.size and np.isfinite(part).all() for part in numbers
     ):
         raise ValueError("it holds values that are not finite numbers")
-    if mixtures.variances.min() <= 0 or mixtures.weights.min() < 0:
-        raise ValueError("it holds negative weights or variances")
+    weights = mixtures.weights
+    if mixtures.variances.min() <= 0 or weights.min() < 0 or weights.sum(axis=2).min() <= 0:
+        raise ValueError("it holds weights or variances that are negative or all zero")
     if model.bands.min() < 0 or model.bands.max() >= len(model.cues.centres):
         raise ValueError("it selects bands that its cue set lacks")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization import angles
-from binaural_localization.model.mixtures import Mixtures
+from binaural_localization.model.mixtures import Floats, Mixtures
 
 SAME_DIRECTION = math.radians(0.05)
 MIRRORED_GAP = math.radians(100)
@@ -78,31 +78,42 @@ def spline_weights(measured: Array, azimuths: Array) -> Array:
 
 
 def posterior_spline(measured: Array, azimuths: Array) -> Array:
-    """Nishino and Takeda's method 3: the (measured, azimuths) matrix for a log posterior."""
+    """Nishino and Takeda's method 3: the (measured, azimuths) matrix for a log posterior.
+
+    Between the end of an arc and its mirror image, the spline would rise to a peak at the ear. An
+    ear that is a step or more beyond the arc is therefore held at the mean of all directions.
+    """
     knots, sources = mirror_images(measured)
-    return np.asarray((spline_weights(knots, azimuths) @ np.eye(len(measured))[sources]).T)
+    values = np.eye(len(measured))[sources]
+    step = np.median(np.diff(np.sort(knots)))
+    for ear in (math.pi / 2, -math.pi / 2):
+        if len(knots) > len(measured) and angles.distance(knots, ear).min() > step - 1e-6:
+            knots, values = np.append(knots, ear), np.vstack([values, values.mean(axis=0)])
+    return np.asarray((spline_weights(knots, azimuths) @ values).T)
 
 
-def widened_to_neighbours(mixtures: Mixtures, measured: Array) -> Mixtures:
+def widened_to_neighbours(
+    mixtures: Mixtures, measured: Array, stream_weights: Array | float = 1.0
+) -> Mixtures:
     """Mixtures that also answer to sound from between the measured directions.
 
     Narrow ones give such sound the floor everywhere, and leave a spline nothing to follow.
+    `stream_weights` are the exponents that their dimensions' densities already have.
     """
     chain = _chained(_without_padding(mixtures).take(np.argsort(measured), axis=1))
-    steps = np.diff(np.sum(chain.weights[..., None] * chain.means, axis=2), axis=1)
-    extra = np.mean((steps / 2) ** 2, axis=1)[:, None, None]
-    return replace(mixtures, variances=mixtures.variances + extra)
+    centres = np.sum(chain.weights[..., None] * chain.means, axis=2)
+    if chain.steering is not None:
+        centres[..., 0] += chain.steering.mean(axis=2)
+    extra = np.mean((np.diff(centres, axis=1) / 2) ** 2, axis=1)[:, None, None]
+    return replace(mixtures, variances=mixtures.variances + extra / stream_weights)
 
 
 def interpolate_mixtures(mixtures: Mixtures, measured: Array, azimuths: Array) -> Mixtures:
-    """Nishino and Takeda's method 2: splines through the means, log variances and log weights.
-
-    The bands must rise in frequency, in steps small enough to unwrap phases along them.
-    """
+    """Nishino and Takeda's method 2: splines through the means, log variances and log weights."""
     knots, sources = mirror_images(measured)
     order, count = np.argsort(knots), len(knots)
-    # Going once round can permute the components and add whole turns to a phase. So the chain runs
-    # three laps, and each azimuth uses the one lap that has its seam on the far side.
+    # Going once round can permute the components. So the chain runs three laps, and each azimuth
+    # uses the one lap that has its seam on the far side.
     chain = _chained(_without_padding(mixtures).take(np.tile(sources[order], 3), axis=1))
     lap = (
         neighbours(knots[order], azimuths)[0][:, None] + np.arange(count) + count - (count - 1) // 2
@@ -110,16 +121,16 @@ def interpolate_mixtures(mixtures: Mixtures, measured: Array, azimuths: Array) -
     weights = np.zeros((len(azimuths), 3 * count))
     spline = np.take_along_axis(spline_weights(knots[order], azimuths), lap % count, axis=1)
     np.put_along_axis(weights, lap, spline, axis=1)
-    log_weights, means, log_variances = (
-        np.moveaxis(np.tensordot(weights, values, (1, 1)), 0, 1)
-        for values in (np.log(chain.weights), chain.means, np.log(chain.variances))
-    )
-    shares = np.exp(log_weights)
+
+    def between(values: Floats) -> Array:
+        return np.moveaxis(np.tensordot(weights, values, (1, 1)), 0, 1)
+
+    shares = np.exp(between(np.log(chain.weights)))
+    # A mixture's weights sum to less than 1 by the share of outliers.
+    shares *= (between(chain.weights.sum(axis=2)) / shares.sum(axis=2))[..., None]
+    steering = None if chain.steering is None else between(chain.steering)
     return Mixtures(
-        shares / shares.sum(axis=2, keepdims=True),
-        np.where(mixtures.circular, angles.wrap(means), means),
-        np.exp(log_variances),
-        mixtures.circular,
+        shares, between(chain.means), np.exp(between(np.log(chain.variances))), steering
     )
 
 
@@ -133,22 +144,18 @@ def _without_padding(mixtures: Mixtures) -> Mixtures:
         heaviest = np.argmax(weights[at])
         weights[at][[unused, heaviest]] = weights[at][heaviest] / 2
         means[at][unused], variances[at][unused] = means[at][heaviest], variances[at][heaviest]
-    return Mixtures(weights, means, variances, mixtures.circular)
+    return Mixtures(weights, means, variances, mixtures.steering)
 
 
 def _chained(mixtures: Mixtures) -> Mixtures:
-    """Each azimuth's components matched to those of the one before, and phases unwrapped."""
+    """Each azimuth's components matched to those of the one before."""
+    if mixtures.steering is not None:  # These are the same two in every direction.
+        return mixtures
     from scipy.optimize import linear_sum_assignment
 
     weights, variances = mixtures.weights.copy(), mixtures.variances.copy()
     peaks = mixtures.peaks()
     offsets = mixtures.means - peaks
-    phases = np.array(mixtures.circular)
-    offsets[..., phases] = angles.wrap(offsets[..., phases])
-    # In a high band the phase may turn more than half way between two azimuths; the bands below
-    # tell how far.
-    steps = np.unwrap(angles.wrap(np.diff(peaks[..., phases], axis=1)), axis=0)
-    peaks[:, 1:, :, phases] = peaks[:, :1, :, phases] + np.cumsum(steps, axis=1)
     for index in range(1, weights.shape[1]):
         old, new = np.s_[:, index - 1, :, None], np.s_[:, index, None, :]
         apart = np.log1p((offsets[old] - offsets[new]) ** 2 / (variances[old] + variances[new]))
@@ -157,4 +164,4 @@ def _chained(mixtures: Mixtures) -> Mixtures:
             match = linear_sum_assignment(cost)[1]
             for values in (weights, offsets, variances):
                 values[band, index] = values[band, index, match]
-    return Mixtures(weights, peaks + offsets, variances, mixtures.circular)
+    return Mixtures(weights, peaks + offsets, variances)

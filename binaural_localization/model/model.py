@@ -1,9 +1,9 @@
 """What the localizer knows about one head."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +11,22 @@ from numpy.typing import NDArray
 from binaural_localization import angles
 from binaural_localization.cues.gammatone import ITD
 from binaural_localization.cues.interface import CueSet
+from binaural_localization.cues.spectral import SpectralCues
 from binaural_localization.model.mixtures import Mixtures
+from binaural_localization.model.steering import best_delays
 
+AZIMUTHS = 72
 LONGEST_DELAY = 0.5 / 343
 """Seconds across the widest pair of microphones, for a model that knows nothing of delays."""
+
+
+class Measurements(NamedTuple):
+    """The direct sounds that a model was made from, kept so that it can be fitted anew."""
+
+    directions: NDArray[np.float32]
+    """(count, 2): the azimuth and the elevation, in radians."""
+    impulses: NDArray[np.float16]
+    """(count, taps, 2) at 16 kHz, left ear first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,37 +42,51 @@ class Model:
     origin: str = ""
     """Where the head's responses came from, for people to read."""
     expansion: NDArray[np.float32] | None = None
-    """(the mixtures' azimuths, `azimuths`): the spline that interpolates the log posterior, for a
-    model that has mixtures at only some azimuths."""
+    """(the mixtures' azimuths, `scored_azimuths`): what spreads their log-likelihoods round the
+    circle, for a model that has mixtures at only some azimuths."""
     training: Mapping[str, Any] = field(default_factory=dict)
     """How it was trained and what it scored, as plain JSON values. Never used to localize."""
     generic: bool = False
     """Meant for heads other than the measured one, so less sure about front and back."""
+    measurements: Measurements | None = None
 
     @property
     def azimuths(self) -> NDArray[np.float64]:
         """The direction of each entry of a posterior: entry i of N is 2πi/N, in (-π, π]."""
+        return angles.grid(AZIMUTHS)
+
+    @property
+    def scored_azimuths(self) -> NDArray[np.float64]:
+        """The even steps at which sound is scored: finer for microphones that are further apart."""
         columns = self.mixtures.weights if self.expansion is None else self.expansion
         return angles.grid(columns.shape[1])
 
     @property
     def inverted(self) -> bool:
-        """Whether its ears have opposite polarity, as its lowest band's phase tells."""
-        if not self.cues.circular[0]:
-            return False
-        lowest = np.argmin(self.bands)
-        resultant = self.mixtures.weights[lowest] * np.cos(self.mixtures.means[lowest, :, :, 0])
-        return bool(resultant[0].sum() < 0)
+        """Whether its ears have opposite polarity."""
+        return self._wiring[1]
 
     @property
     def longest_delay(self) -> float:
         """The most seconds by which one ear hears a sound before the other."""
-        firsts, centres = self.mixtures.peaks()[:, :, 0, 0], self.cues.centres[self.bands]
-        if self.cues.circular[0]:
-            # Up to 1.5 kHz a phase can be followed from one azimuth to the next.
-            low = centres <= max(1500, centres.min())
-            phases = np.unwrap(angles.wrap(firsts[low] + math.pi * self.inverted))
-            return float(np.median(np.abs(phases).max(axis=1) / (math.tau * centres[low])))
+        return self._wiring[0]
+
+    @cached_property
+    def sounds_different_behind(self) -> bool:
+        """Whether any direction's levels, or other cues, differ from its mirror image's."""
+        cues = np.hstack(list(self.mixtures.peaks()[:, :, 0])).T
+        cues = cues if self.expansion is None else cues @ self.expansion
+        count = cues.shape[1]
+        return not np.allclose(cues, cues[:, (count // 2 - np.arange(count)) % count], atol=1e-2)
+
+    @cached_property
+    def _wiring(self) -> tuple[float, bool]:
+        steering = self.mixtures.steering
+        if steering is not None and isinstance(self.cues, SpectralCues):
+            phasors = np.exp(1j * np.hstack(list(steering)))
+            delays, inverted = best_delays(phasors, self.cues.slots[self.bands].ravel())
+            return float(np.abs(delays).max()), inverted
         if self.cues.dimensions[0] == ITD:
-            return float(np.median(np.abs(firsts).max(axis=1))) / 1000
-        return LONGEST_DELAY
+            longest_ms = np.abs(self.mixtures.peaks()[:, :, 0, 0]).max(axis=1)
+            return float(np.median(longest_ms)) / 1000, False
+        return LONGEST_DELAY, False

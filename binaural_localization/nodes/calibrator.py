@@ -84,6 +84,7 @@ class CalibratorNode(ConfigurableNode):
         self._prompts = self.create_publisher(String, "~/prompt", LATCHED)
         self._prompt = self.sweep.prompt
         self._sent: float | None = None
+        self._interrupted = False
         self._in_order_at = time.monotonic()
         self._fitted: Future[Model] | None = None
         self._stage = ""
@@ -130,9 +131,10 @@ class CalibratorNode(ConfigurableNode):
         if not problem and self._fitted is None:
             self._ask(self.sweep.prompt)
         goal, neck = self.sweep.goal, self._neck.neck
-        due = goal != self._sent and self._neck.has_controller
+        self._interrupted |= neck.check() is not None
+        due = (goal != self._sent or self._interrupted) and self._neck.has_controller
         if goal is not None and due and neck.go(self._centre + goal, PACE):
-            self._sent = goal
+            self._sent, self._interrupted = goal, False
         self._neck.keep_streaming()
         if self.sweep.finished and not neck.is_moving and (goal == self._sent or lost):
             self._conclude()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Point, PointStamped
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Float32
 from std_srvs.srv import SetBool
 
@@ -14,7 +14,7 @@ from binaural_localization.audio.timeline import stamp_of
 from binaural_localization.behaviour.settings import NeckSettings, TurningSettings
 from binaural_localization.behaviour.turner import HeadTurner, State
 from binaural_localization.localization.mounting import Mounting
-from binaural_localization.nodes.plumbing import clock
+from binaural_localization.nodes.plumbing import clock, talker_cloud
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
 from binaural_localization.nodes.plumbing.mute import Mute
 from binaural_localization.nodes.plumbing.neck import NeckTopics
@@ -57,6 +57,7 @@ class HeadTurnerNode(ConfigurableNode):
         self._posteriors = self.create_subscription(
             LaserScan, "sound/posterior_stamped", self._on_posterior, 10
         )
+        self._tracks = self.create_subscription(PointCloud2, "sound/talkers", self._on_tracks, 10)
         self._mute = Mute(self, self._on_mute)
         self.create_subscription(Float32, "sound/miswiring", self._on_miswiring, LATCHED)
         self.create_service(SetBool, "~/enable", self._on_enable)
@@ -71,16 +72,27 @@ class HeadTurnerNode(ConfigurableNode):
     def _on_change(self, parameters: HeadTurnerParameters) -> None:
         self.turner.settings = parameters.turning
 
+    def _on_tracks(self, cloud: Any) -> None:
+        if (sources := talker_cloud.sources_in(cloud)) is not None:
+            self._neck.poll()
+            now = clock.now(self)
+            self._look(cloud, self.turner.hear(now, stamp_of(cloud, now), sources))
+
     def _on_posterior(self, scan: Any) -> None:
-        self._neck.poll()
-        now = clock.now(self)
-        azimuths = scan.angle_min + scan.angle_increment * np.arange(len(scan.intensities))
-        azimuth = self.turner.hear(now, stamp_of(scan, now), scan.intensities, azimuths)
+        """Other localizers publish this alone."""
+        if not self.count_publishers(self._tracks.topic_name):
+            self._neck.poll()
+            now = clock.now(self)
+            azimuths = scan.angle_min + scan.angle_increment * np.arange(len(scan.intensities))
+            stamp = stamp_of(scan, now)
+            self._look(scan, self.turner.hear_posterior(now, stamp, scan.intensities, azimuths))
+
+    def _look(self, heard: Any, azimuth: float | None) -> None:
         self._step()
         if azimuth is not None and self._look_at.get_subscription_count():
             distance = self.parameters.current.look_at_distance_m
             point = Point(x=distance * math.cos(azimuth), y=distance * math.sin(azimuth), z=0.0)
-            self._look_at.publish(PointStamped(header=scan.header, point=point))
+            self._look_at.publish(PointStamped(header=heard.header, point=point))
 
     def _on_mute(self, muted: bool) -> None:
         self.turner.muted = muted
@@ -96,7 +108,7 @@ class HeadTurnerNode(ConfigurableNode):
         return response
 
     def _count_localizers(self) -> int:
-        return int(self.count_publishers(self._posteriors.topic_name))
+        return max(self.count_publishers(x.topic_name) for x in (self._posteriors, self._tracks))
 
     def _step(self) -> None:
         self._neck.poll()

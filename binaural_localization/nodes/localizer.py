@@ -78,7 +78,8 @@ class LocalizerNode(ConfigurableNode):
             self._withheld = estimate.active and estimate.confidence < settings.min_confidence
             self._next_due = time.monotonic() + STOPPED_AFTER + chunks[-1].duration
             if self._withheld:
-                estimate = replace(estimate, active=False)
+                silent = tuple(replace(source, active=False) for source in estimate.sources)
+                estimate = replace(estimate, active=False, sources=silent)
             self._topics.publish(estimate, stamped.stamp)
 
     def _report(self) -> Report:

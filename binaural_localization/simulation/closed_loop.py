@@ -111,8 +111,7 @@ def run_closed_loop(
             estimates += localizer.process(on_the_way.popleft()[1])
         for heard in estimates:
             turner.miswiring = heard.estimate.miswiring
-            if heard.estimate.active:
-                turner.hear(block.end, heard.stamp, heard.estimate.posterior, model.azimuths)
+            turner.hear(block.end, heard.stamp, heard.estimate.sources)
         turner.step(block.end)
         neck.gate.stream(block.end)
         for motion in commands:

@@ -1,44 +1,28 @@
-"""From blocks of evidence to a posterior, an azimuth, a confidence and the talkers."""
+"""The tracks as an answer: an azimuth, its posterior, the talkers, and the odds of miswiring."""
 
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from binaural_localization import angles
+from binaural_localization.audio.timebase import blocks_in
 from binaural_localization.model.model import Model
-from binaural_localization.tracking.glimpse import Glimpses
+from binaural_localization.tracking.circle import IN_FRONT, SIDE, Density
+from binaural_localization.tracking.measurement import Measurement
 from binaural_localization.tracking.movement import Movement
-from binaural_localization.tracking.sides import Row, Sides
+from binaural_localization.tracking.posterior import BINS, Place, locator_for
 from binaural_localization.tracking.source import Source
-from binaural_localization.tracking.talker import SPEAKING_BLOCKS, Talker
-from binaural_localization.tracking.talkers import RECENT_BLOCKS, Talkers
+from binaural_localization.tracking.track import Track
 from binaural_localization.tracking.tracker import Tracker
 
-TOLERANCE = math.radians(10)
-NEAR_MEASURED = math.radians(20)
-"""Further than this from any measured direction, confidence fades."""
-FADE = math.radians(20)
-STALE_BLOCKS = 5
-OVERHEARD_WEIGHT = 0.02
-"""A block that is no source by itself, but weighs this much, may still place a known talker."""
-LEAST_SHADOW_DB = 1.0
-
-
-class Block(NamedTuple):
-    """What 40 ms of audio had to tell."""
-
-    evidence: Row | None
-    """The log-likelihood of each azimuth, if anything stood above the background."""
-    weight: float
-    movement: Movement
-    hit: bool = False
-    """It seems to hold a source."""
-    shadow: float = math.inf
-    """How far its ILD is from flat, in dB; or 0 if clipping has flattened it.
-
-    A talker behind casts less shadow than one in front, so none at all would pass for behind.
-    """
+SPEAKING_BLOCKS = blocks_in(0.4)
+"""A talker is active for so long after their last sound, which bridges the gaps in speech."""
+NEGLIGIBLE = 0.01
+"""A smaller chance of having the turn is left out of the posterior."""
+WALKING = math.radians(5)
+"""Radians a second. A slower talker is not placed anew until they are heard again."""
+NEW_ANGLE = 35
+"""Degrees of a turn, after which the spectrum errs anew: about the width of a pinna's lobes."""
+MISWIRING_LIMITS = (-6.0, 12.0)
+"""So that wiring which changes is noticed within a few talkers."""
 
 
 class Answer(NamedTuple):
@@ -46,97 +30,97 @@ class Answer(NamedTuple):
 
     azimuth: float
     confidence: float
-    posterior: Row
+    posterior: Density
     sources: tuple[Source, ...]
     miswiring: float
 
 
 class Belief:
-    """Joins the tracker's lateral angle with each talker's side."""
+    """Runs the tracker, and places only those tracks anew that have changed."""
 
-    def __init__(self, model: Model) -> None:
-        self._sides = Sides(model)
-        self._tracker = Tracker(self._sides)
-        self._talkers = Talkers(self._sides)
-        self._glimpses = Glimpses()
-        self._current: Talker | None = None
+    def __init__(self, model: Model, front_only: bool = False) -> None:
+        self._tracker, self._locator = Tracker(front_only), locator_for(model)
+        self._front_only = front_only
+        self._places: dict[Track, Place] = {}
+        self._prior: tuple[Density | None, Density] = None, BINS[0]
         self._answer: Answer | None = None
-        self._answer_age = 0
-        self._pace = 0.0
-        grid = model.azimuths
-        self._halves = np.array([~self._sides.is_rear, self._sides.is_rear], np.float32)
-        self._floor = np.full(len(grid), -60, np.float32)
-        self._step = math.tau / len(grid)
-        apart = angles.distance(grid[:, None], grid)
-        gaps = angles.distance(grid[:, None], model.measured_azimuths).min(axis=1)
-        self._coverage = np.exp(-((np.maximum(gaps - NEAR_MEASURED, 0) / FADE) ** 2))
-        within = np.clip((TOLERANCE - apart) / self._step + 0.5, 0, 1)
-        self._credit = (within * self._coverage[:, None]).astype(np.float32)
+        self._opinions: dict[int, float] = {}
+        self._earlier_opinions, self._turned = 0.0, 0
 
-    def update(self, block: Block, onset: bool) -> bool:
-        """Take in a block and say whether it holds a source. Before an `onset`, none did."""
-        evidence, weight, movement, hit, shadow = block
-        tracker, heard_at = self._tracker, None
-        changed = self._talkers.age() | tracker.advance(movement.turn, self._pace)
-        if evidence is not None:
-            if hit or (weight > OVERHEARD_WEIGHT and self._talkers.confirmed):
-                own = self._sides.peaks(evidence)
-                if shadow <= LEAST_SHADOW_DB * min(1, 2 * abs(own.folded)):
-                    own = own._replace(rear_height=own.front_height)
-                if self._talkers.hear(self._glimpses.of(own, weight, movement, hit)):
-                    heard_at = own.folded
-            if heard_at is not None or not movement.servos:
-                tracker.add(evidence, weight, movement, heard_at, onset)
-                changed = True
-        self._answer_age += 1
-        if changed or self._answer_age >= STALE_BLOCKS:
-            self._current, self._answer = self._talkers.match(tracker.folded, movement.yaw), None
-        return heard_at is not None
+    def update(
+        self, movement: Movement, measured: Measurement | None, hit: bool, babble: float
+    ) -> bool:
+        """Take in a block, and say whether it holds a talker."""
+        tracker, known = self._tracker, len(self._tracker.tracks)
+        if degrees := tracker.advance(movement):
+            self._turned += abs(degrees)
+            self._places.clear()
+            self._answer = None
+        if measured:
+            hit = tracker.correct(measured, hit, babble)
+            kept = [t for t in tracker.tracks if t.share < NEGLIGIBLE and t in self._places]
+            self._places = {track: self._places[track] for track in kept}
+            self._answer = None
+        for track in tracker.tracks:
+            place = self._places.get(track)
+            if place and (track.silent_blocks == SPEAKING_BLOCKS or abs(place.speed) > WALKING):
+                del self._places[track]
+                self._answer = None
+        if len(tracker.tracks) != known:
+            self._answer = None
+        return hit and measured is not None
 
-    def wait(self, blocks: int, yaw: float) -> None:
-        """Let `blocks` pass unheard."""
-        self._pace = 0.0
-        for _ in range(blocks):
-            self.update(Block(None, 0.0, Movement(yaw)), onset=False)
+    def forget(self) -> None:
+        """Drop all the talkers."""
+        self._tracker.clear()
+        self._places, self._answer = {}, None
 
-    def answer(self, yaw: float) -> Answer:
-        """The belief now, with the head at `yaw`. Without news it fades only in steps."""
+    def answer(self) -> Answer:
+        """The belief now, in the head's frame."""
         if self._answer is None:
-            self._answer, self._answer_age = self._work_out(yaw), 0
+            self._answer = self._work_out()
         return self._answer
 
-    def _work_out(self, yaw: float) -> Answer:
-        tracker, current, talkers = self._tracker, self._current, self._talkers.confirmed
-        peaks, sides = tracker.peaks, self._sides
-        if current:
-            _, step, odds = current.place(yaw)
-        else:
-            advantage, doubt = peaks.rear_height - peaks.front_height, sides.doubt(peaks.folded)
-            step, odds = (
-                0.0,
-                sides.rear_prior + sides.spectral_odds(advantage, tracker.weight, doubt),
-            )
-        self._pace = step if current and current.silent_blocks < RECENT_BLOCKS else 0.0
-        azimuth = peaks.rear if odds > 0 else peaks.front
-        # The evidence gives each side's shape, and the odds give their masses.
-        heights = np.array((peaks.front_height, peaks.rear_height), np.float32)
-        log = sides.scale(tracker.weight) * (tracker.evidence - heights.dot(self._halves))
-        posterior = np.exp(np.maximum(log, self._floor))
-        behind = 1 / (1 + math.exp(-odds))
-        masses = np.array((1 - behind, behind), np.float32) / self._halves.dot(posterior)
-        posterior *= masses.dot(self._halves)
-        confidence = min(1.0, self._credit[round(azimuth / self._step)].dot(posterior).item())
-        alone = sum([talker.silent_blocks < RECENT_BLOCKS for talker in talkers]) == 1
+    def _work_out(self) -> Answer:
+        tracker, confidence = self._tracker, self._locator.confidence
+        likely = [t for t in (*tracker.tracks, tracker.newcomer) if t.speaking > NEGLIGIBLE]
+        place = self._place(tracker.current)
+        posterior = place.posterior
+        if len(likely) > 1:
+            total = sum([track.speaking for track in likely])
+            parts = [self._place(track).posterior * (track.speaking / total) for track in likely]
+            posterior = sum(parts[1:], parts[0])
         sources = []
-        for talker in talkers:
-            own = alone and talker is current and talker.silent_blocks < RECENT_BLOCKS
-            place = (azimuth, confidence) if own else self._place(talker, yaw)
-            sources.append(Source(talker.id or 0, *place, talker.silent_blocks < SPEAKING_BLOCKS))
-        return Answer(azimuth, confidence, posterior, tuple(sources), self._talkers.miswiring)
+        for track in tracker.tracks:
+            azimuth, own, behind, _, speed = self._place(track)
+            active, sure = track.silent_blocks < SPEAKING_BLOCKS, confidence(azimuth, own)
+            sources.append(Source(track.id, azimuth, sure, active, behind, speed, track.spoken))
+        sure = confidence(place.azimuth, posterior)
+        return Answer(place.azimuth, sure, posterior, tuple(sources), self._miswiring())
 
-    def _place(self, talker: Talker, yaw: float) -> tuple[float, float]:
-        """The azimuth and confidence of a talker that the tracker's evidence is not all about."""
-        folded, _, odds = talker.place(yaw)
-        azimuth = angles.mirror(folded) if odds > 0 else folded
-        coverage = self._coverage.item(round(azimuth / self._step))
-        return azimuth, coverage / (1 + math.exp(-abs(odds)))
+    def _place(self, track: Track) -> Place:
+        if track not in self._places:
+            if self._prior[0] is not self._tracker.prior:
+                self._prior = self._tracker.prior, self._tracker.prior.dot(BINS)
+            self._places[track] = place = self._locator.place(track, self._prior[1])
+            if track.id and track.has_turned and not track.silent_blocks and not self._front_only:
+                self._hear_opinion(track, place.side_odds)
+        return self._places[track]
+
+    def _hear_opinion(self, track: Track, spectrum: float) -> None:
+        """Swapped ears or a reversed neck flip the side that movement shows, not the spectrum's.
+
+        So the likelihood ratio of miswiring is Σ p(side) m(other side) / Σ p(side) m(side), where
+        p is the spectrum's posterior and m the movement's likelihood.
+        """
+        if self._turned > NEW_ANGLE or track.id not in self._opinions:
+            self._earlier_opinions, self._turned = self._miswiring(), 0
+            self._opinions = {}
+        front = (1 + float(track.density.dot(SIDE))) / 2
+        ahead, behind = front / IN_FRONT, (1 - front) / (1 - IN_FRONT)
+        odds = math.exp(spectrum)
+        self._opinions[track.id] = math.log((odds * behind + ahead) / (odds * ahead + behind))
+
+    def _miswiring(self) -> float:
+        lowest, highest = MISWIRING_LIMITS
+        return min(max(self._earlier_opinions + sum(self._opinions.values()), lowest), highest)

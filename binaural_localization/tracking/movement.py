@@ -29,16 +29,11 @@ class Movement(NamedTuple):
     servos: bool = False
     """They may sound above what was learnt of them: the movement has just begun, or is fast."""
 
-    @property
-    def heard_yaw(self) -> float:
-        """The yaw at the middle of the sound in the block's frames, which reach back before it."""
-        return self.yaw - 0.75 * self.turn
-
 
 _STILL = Movement()
 
 
-class Motion:
+class MovementDetector:
     """Follows the head's yaw from block to block."""
 
     def __init__(self) -> None:

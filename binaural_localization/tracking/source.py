@@ -12,3 +12,9 @@ class Source:
     confidence: float
     active: bool = True
     """Heard just now, as against remembered through a pause."""
+    behind: float = 0.0
+    """The probability that they are behind the ears."""
+    speed: float = 0.0
+    """Radians a second at which they walk to the left, in the fixed frame."""
+    spoken: float = 0.0
+    """Seconds for which they have been heard in all, without the gaps."""

@@ -1,37 +1,13 @@
-"""Fitting mixtures: scikit-learn for the papers' cues, and our own EM for weighted phases."""
+"""Fitting the papers' mixtures with scikit-learn, and setting them side by side."""
 
 import warnings
 from collections.abc import Sequence
 
 import numpy as np
 
-from binaural_localization.model.mixtures import LEAST_EXPONENT, Floats, Mixtures, terms
+from binaural_localization.model.mixtures import Floats, Mixtures
 
 _PATIENCE = 3
-
-
-def fit_nested(
-    values: Floats,
-    weights: Floats,
-    circular: tuple[bool, ...],
-    least_variances: Floats,
-    iterations: int = 8,
-) -> Mixtures:
-    """Two components per band for one azimuth: a narrow core, and a wide skirt for the rest.
-
-    `values` is (observations, bands, dimensions), `weights` (observations, bands), and
-    `least_variances` broadcasts to (bands, dimensions). The result's azimuth axis has length 1.
-    """
-    expanded = np.ascontiguousarray(terms(values, circular).transpose(1, 2, 0))
-    trust = weights.T[:, None] + np.float32(1e-9)
-    whole = _maximize(expanded, np.repeat(trust, 2, axis=1), circular, least_variances)
-    spread = np.array([0.25, 2.0])[:, None]
-    mixtures = Mixtures(whole.weights, whole.means, whole.variances * spread, circular)
-    for _round in range(iterations):
-        mixtures = _maximize(
-            expanded, _expect(mixtures, expanded, trust), circular, least_variances
-        )
-    return mixtures
 
 
 def fit_by_criteria(
@@ -85,7 +61,7 @@ def fit_by_criteria(
     best = fits[chosen]
     parts = best.weights_, best.means_ * scale, best.covariances_ * least_variances
     weights, means, variances = (part[None, None] for part in parts)
-    return Mixtures(weights, means, variances, (False,) * len(scale))
+    return Mixtures(weights, means, variances)
 
 
 def joined(parts: Sequence[Mixtures], axis: int) -> Mixtures:
@@ -103,30 +79,4 @@ def joined(parts: Sequence[Mixtures], axis: int) -> Mixtures:
         join([part.weights for part in parts], 0),
         join([part.means for part in parts], 0),
         join([part.variances for part in parts], 1),
-        parts[0].circular,
     )
-
-
-def _expect(mixtures: Mixtures, expanded: Floats, trust: Floats) -> Floats:
-    """Each component's share of each observation's trust."""
-    coefficients = mixtures.coefficients[..., 0].transpose(0, 2, 1).astype(expanded.dtype)
-    shares = coefficients @ expanded
-    shares -= shares.max(axis=1, keepdims=True)
-    np.exp(np.maximum(shares, LEAST_EXPONENT / 2, out=shares), out=shares)
-    return np.asarray(shares * (trust / shares.sum(axis=1, keepdims=True)))
-
-
-def _maximize(
-    expanded: Floats, shares: Floats, circular: tuple[bool, ...], least_variances: Floats
-) -> Mixtures:
-    sums = (shares @ expanded.transpose(0, 2, 1)).astype(np.float64)
-    mass = sums[..., -1:]
-    first, second = np.split(sums[..., :-1] / mass, 2, axis=-1)
-    length = np.clip(np.hypot(first, second), 1e-3, 1)
-    # Banerjee's approximation of the von Mises concentration, inverted.
-    phase_variances = (1 - length**2) / (length * (2 - length**2))
-    means = np.where(circular, np.arctan2(second, first), first)
-    variances = np.where(circular, phase_variances, np.maximum(second - first**2, 0))
-    variances += np.asarray(least_variances)[..., None, :]
-    weights = mass[..., 0] / mass.sum(axis=1)
-    return Mixtures(weights[:, None], means[:, None], variances[:, None], circular)

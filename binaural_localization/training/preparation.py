@@ -7,9 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization import angles
-from binaural_localization.acoustics.responses import HeadResponses
+from binaural_localization.acoustics.responses import (
+    HeadResponses,
+    Impulses,
+    azimuths_and_elevations,
+)
+from binaural_localization.acoustics.shoebox import Listener
 from binaural_localization.audio.timebase import LOWEST_RATE
 from binaural_localization.errors import BinauralError
+from binaural_localization.model.model import Measurements
 from binaural_localization.training.conditions import SAMPLE_RATE
 from binaural_localization.training.mirroring import onset
 
@@ -37,25 +43,34 @@ def check_responses(responses: HeadResponses) -> None:
 def prepared(responses: HeadResponses, azimuths: NDArray[np.float64]) -> HeadResponses:
     """The direct sound at the training rate, from the directions nearest to `azimuths`."""
     distances = angles.distance(azimuths[:, None], responses.azimuths).round(9)
-    head = direct_sound(responses.subset(np.unique(distances.argmin(axis=1))))
+    plane = responses.subset(np.unique(distances.argmin(axis=1)))
+    head = direct_sound(replace(plane, off_plane=responses.off_plane))
     head = head.resampled(SAMPLE_RATE)
     level = np.sqrt(np.mean(np.sum(head.impulses.astype(float) ** 2, axis=1)))
-    return replace(head, impulses=head.impulses / level)
+    return head.transformed(lambda impulses: impulses / level)
 
 
 def direct_sound(responses: HeadResponses) -> HeadResponses:
     """Responses measured in a room, without it. Short ones are returned as they are."""
     rate = responses.sample_rate
-    if responses.impulses.shape[1] <= LONGEST_SECONDS * rate:
-        return responses
     time = np.arange(-round(BEFORE_SECONDS * rate), round(AFTER_SECONDS * rate))
     fade = np.minimum(time - time[0], (time[-1] - time) / 4) / (0.001 * rate)
     window = np.sin(np.pi / 2 * np.minimum(fade, 1))[:, None] ** 2
-    impulses = [
-        np.pad(impulse, ((-time[0], time[-1]), (0, 0)))[onset(impulse) + time - time[0]] * window
-        for impulse in responses.impulses
-    ]
-    return replace(responses, impulses=np.array(impulses))
+
+    def cut(impulses: Impulses) -> Impulses:
+        if impulses.shape[1] <= LONGEST_SECONDS * rate:
+            return impulses
+        padded = np.pad(impulses, ((0, 0), (-time[0], time[-1]), (0, 0)))
+        return np.array([each[onset(each) + time] * window for each in padded])
+
+    return responses.transformed(cut)
+
+
+def measurements(head: HeadResponses) -> Measurements:
+    """A `prepared` head, as a model keeps it."""
+    listener = Listener(head)
+    directions = np.column_stack(azimuths_and_elevations(listener.directions))
+    return Measurements(directions.astype(np.float32), listener.impulses.astype(np.float16))
 
 
 def distinct(head: HeadResponses) -> tuple[HeadResponses, NDArray[np.intp]]:

@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from binaural_localization import angles
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import Audio, convolve
+from binaural_localization.acoustics.shoebox import Listener
 from binaural_localization.acoustics.synthetic import coloured_noise, speech_like
 from binaural_localization.audio.timebase import block_length, blocks_in
 from binaural_localization.cues.cepstrum import CepstrumCues
 from binaural_localization.cues.gammatone import ILD, ITD, GammatoneCues
 from binaural_localization.cues.interface import Cues, CueSet
+from binaural_localization.cues.spectral import SpectralCues
 from binaural_localization.model.mixtures import Mixtures
 from binaural_localization.training import conditions
 from binaural_localization.training.fitting import fit_by_criteria, joined
 from binaural_localization.training.mirroring import interaural_differences
 from binaural_localization.training.selection import Ranking, Trials, rank_by_error, rank_greedily
+from binaural_localization.training.steered import Templates, balanced, fit_scatter
 
 MOST_COMPONENTS = 20
 LEAST_VARIANCES = {ITD: 1e-6, ILD: 1e-2}
@@ -36,25 +41,59 @@ _ANY_RATE_HZ = 3000.0
 _TRIAL_BLOCKS = blocks_in(0.24)
 
 
+Spread = Callable[[Callable[..., Any], Sequence[tuple[Any, ...]], str], list[Any]]
+"""Calls a function with each set of arguments, perhaps in parallel, as a stage of that name."""
+ROOMS, FACINGS = 24, 6
+"""The default cue set is fitted in so many rooms, with the head facing so many ways in each."""
+RANKING_ROOMS, RANKING_AZIMUTHS = 12, 36
+
+
 @dataclass(frozen=True, eq=False)
-class NoisyRecipe:
+class RoomRecipe:
     """The default: short sounds in many noisy rooms, and bands ranked in others."""
 
-    cues: CueSet
+    cues: SpectralCues
+    circle: HeadResponses
     fitting: list[conditions.Condition]
     ranking: list[conditions.Condition]
 
-    def fit(self, impulse: Audio) -> Mixtures:
-        """Every band's mixture for one direction."""
-        return conditions.fit_azimuth(self.cues, self.fitting, impulse)
+    def fit(self, head: HeadResponses, spread: Spread) -> Mixtures:
+        """Every band's mixture for each of the head's directions."""
+        listener = Listener(self.circle)
+        azimuths = angles.grid(ROOMS * FACINGS).reshape(FACINGS, ROOMS).T
+        calls = [(self.cues, listener, *pair) for pair in zip(self.fitting, azimuths, strict=True)]
+        heard = [scene for room in spread(_hear, calls, "Fitting mixtures") for scene in room]
+        all_round = Templates.of(self.cues, listener, self.circle.azimuths)
+        scatter = fit_scatter(all_round, heard, self.cues.log_floor)
+        own = Listener(replace(head, off_plane=self.circle.off_plane))
+        return scatter.mixtures(Templates.of(self.cues, own, head.azimuths))
 
-    def hear(self, impulse: Audio, turn: int) -> Cues:
-        """One direction's trials for ranking. Directions take turns at the conditions."""
-        heard = conditions.observe_conditions(self.cues, self.ranking[turn % 3 :: 3], impulse)
-        return in_trials(heard, _TRIAL_BLOCKS)
+    def hear(self, head: HeadResponses, spread: Spread) -> dict[int, Cues]:
+        """Trials for ranking, by the index of their direction. These take turns at the rooms."""
+        chosen = np.arange(len(head.azimuths))[:: max(1, len(head.azimuths) // RANKING_AZIMUTHS)]
+        listener, parts = Listener(self.circle), min(3, len(chosen))
+        groups = [chosen[turn % parts :: parts] for turn in range(len(self.ranking))]
+        calls = [
+            (self.cues, listener, room, head.azimuths[group])
+            for room, group in zip(self.ranking, groups, strict=True)
+        ]
+        trials: dict[int, list[Cues]] = {index: [] for index in chosen.tolist()}
+        for group, room in zip(groups, spread(_hear, calls, "Hearing new scenes"), strict=True):
+            for index, (heard, _) in zip(group.tolist(), room, strict=True):
+                trials[index].append(in_trials(heard, _TRIAL_BLOCKS))
+        return {
+            i: Cues(*map(np.concatenate, zip(*each, strict=True))) for i, each in trials.items()
+        }
 
     def rank(self, trials: Trials) -> Ranking:
         return rank_greedily(trials)
+
+
+def _hear(
+    cues: CueSet, listener: Listener, room: conditions.Condition, azimuths: NDArray[np.float64]
+) -> list[tuple[Cues, float]]:
+    scenes = (room.render(listener, azimuth) for azimuth in azimuths)
+    return [(conditions.observe(cues, audio), azimuth) for audio, azimuth in scenes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,14 +105,19 @@ class CleanRecipe:
     ranking: Audio
     seed: int
 
-    def fit(self, impulse: Audio) -> Mixtures:
-        """Every band's mixture for one direction."""
-        heard = self._cues(self.fitting, impulse, SELF_NOISE_DB)
-        return fit_frames(self.cues, heard, self.seed)
+    def fit(self, head: HeadResponses, spread: Spread) -> Mixtures:
+        """Every band's mixture for each of the head's directions."""
+        calls = [(impulse,) for impulse in head.impulses]
+        return joined(spread(self._fit, calls, "Fitting mixtures"), axis=1)
 
-    def hear(self, impulse: Audio, turn: int) -> Cues:
-        """One direction's trials for ranking, of a second each."""
-        return in_trials(self._cues(self.ranking, impulse, RANKING_NOISE_DB), blocks_in(1.0))
+    def hear(self, head: HeadResponses, spread: Spread) -> dict[int, Cues]:
+        """Trials for ranking, of a second each, by the index of their direction."""
+        calls = [(self.ranking, impulse, RANKING_NOISE_DB) for impulse in head.impulses]
+        heard = spread(self._cues, calls, "Hearing new scenes")
+        return {index: in_trials(cues, blocks_in(1.0)) for index, cues in enumerate(heard)}
+
+    def _fit(self, impulse: Audio) -> Mixtures:
+        return fit_frames(self.cues, self._cues(self.fitting, impulse, SELF_NOISE_DB), self.seed)
 
     def rank(self, trials: Trials) -> Ranking:
         ranking = rank_by_error(trials)
@@ -87,10 +131,16 @@ class CleanRecipe:
         return frame_cues(self.cues, audio, _RATE)
 
 
-Recipe = NoisyRecipe | CleanRecipe
+Recipe = RoomRecipe | CleanRecipe
 
 
-def recipe_for(cues: CueSet, head: HeadResponses, speech: Sequence[Audio], seed: int) -> Recipe:
+def recipe_for(
+    cues: CueSet,
+    head: HeadResponses,
+    speech: Sequence[Audio],
+    seed: int,
+    tolerance: conditions.Tolerance,
+) -> Recipe:
     """`head` covers the full circle; it and the mono `speech`, if any, are at the training rate."""
     rng = np.random.default_rng(seed)
     if isinstance(cues, GammatoneCues):
@@ -100,9 +150,15 @@ def recipe_for(cues: CueSet, head: HeadResponses, speech: Sequence[Audio], seed:
         fitting = (10 if isinstance(cues, GammatoneCues) else 4) * _RATE
         source = _clean_speech(rng, speech, fitting + 3 * _RATE)
         return CleanRecipe(cues, source[:fitting], source[fitting:], seed)
-    drawn = conditions.draw_conditions(rng, head, conditions.COUNT, speech)
-    harder = conditions.draw_conditions(rng, head, 12, speech, conditions.RANKING_SNR_DB)
-    return NoisyRecipe(cues, drawn, harder)
+    assert isinstance(cues, SpectralCues)
+    drawn, harder = (
+        conditions.draw_conditions(rng, head, count, speech, snr_db, tolerance)
+        for count, snr_db in (
+            (ROOMS, conditions.SNR_DB),
+            (RANKING_ROOMS, conditions.RANKING_SNR_DB),
+        )
+    )
+    return RoomRecipe(balanced(cues, head), head, drawn, harder)
 
 
 def carried_bands(cues: CueSet, sample_rate: int) -> NDArray[np.int64]:

@@ -1,7 +1,8 @@
 """From head responses to a model, for every cue set."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,19 +21,25 @@ from binaural_localization.model.interpolation import (
     widened_to_neighbours,
 )
 from binaural_localization.model.mixtures import Mixtures
-from binaural_localization.model.model import Model
-from binaural_localization.training.fitting import joined
+from binaural_localization.model.model import AZIMUTHS, Model
+from binaural_localization.model.steering import scoring_grid
+from binaural_localization.training.conditions import Tolerance
 from binaural_localization.training.generic import (
+    OTHER_HEADS,
     PINNA_SCALE,
-    for_similar_heads,
     with_larger_pinnae,
 )
-from binaural_localization.training.mirroring import check_labels
-from binaural_localization.training.preparation import check_responses, distinct, prepared
+from binaural_localization.training.mirroring import check_labels, interaural_differences
+from binaural_localization.training.preparation import (
+    check_responses,
+    distinct,
+    measurements,
+    prepared,
+)
 from binaural_localization.training.recipes import carried_bands, recipe_for
 from binaural_localization.training.selection import Trials
+from binaural_localization.training.steered import STREAM_WEIGHTS
 
-AZIMUTHS = 72
 INTERPOLATIONS = ("responses", "parameters", "posterior")
 Progress = Callable[[str, int, int], None]
 """Called with the stage, the steps done and the steps in all."""
@@ -88,19 +95,23 @@ def train(
     report = progress or (lambda stage, done, total: None)
     check_responses(responses)
     check_labels(responses)
-    grid = angles.grid(AZIMUTHS)
-    if options.similar_heads:
-        responses = with_larger_pinnae(responses, PINNA_SCALE)
+    cues, grid = cue_set(options.cues), angles.grid(AZIMUTHS)
+    bands = carried_bands(cues, responses.sample_rate)
+    if options.cues == "spectral":
+        delays, _ = interaural_differences(prepared(replace(responses, off_plane=None), grid))
+        grid = scoring_grid(delays, cues.centres[bands].max())
     measured = prepared(responses, grid)
+    kept_of_head = measurements(measured)
+    if options.similar_heads:
+        measured = prepared(with_larger_pinnae(responses, PINNA_SCALE), grid)
     guided = options.guided and options.interpolate == "responses"
     circle = (guided_responses if guided else interpolate_responses)(measured, grid)
-    recipe = recipe_for(cue_set(options.cues), circle, options.speech, options.seed)
+    tolerance = OTHER_HEADS if options.similar_heads else Tolerance()
+    recipe = recipe_for(cues, _level(circle, measured), options.speech, options.seed, tolerance)
     head, places = distinct(circle if options.interpolate == "responses" else measured)
 
-    calls = [(impulse,) for impulse in head.impulses]
-    fitted = _spread(recipe.fit, calls, options.jobs, "Fitting mixtures", report)
-    bands = carried_bands(recipe.cues, responses.sample_rate)
-    mixtures = joined(fitted, axis=1).take(bands, axis=0)
+    spread = partial(_spread, options.jobs, report)
+    mixtures = recipe.fit(head, spread).take(bands, axis=0)
     record: dict[str, Any] = {
         "interpolate": options.interpolate,
         "guided": guided,
@@ -111,11 +122,13 @@ def train(
 
     kept = np.arange(len(bands))
     if options.cues != "cepstrum" and options.bands != "all":
-        turns = [(impulse, turn) for turn, impulse in enumerate(head.impulses)]
-        heard = _spread(recipe.hear, turns, options.jobs, "Hearing new scenes", report)
-        heard = [Cues(part.values[:, :, bands], part.weights[:, :, bands]) for part in heard]
+        trials = recipe.hear(head, spread)
+        heard = [Cues(*(part[:, :, bands] for part in each)) for each in trials.values()]
         report("Ranking bands", 0, 1)
-        ranking = recipe.rank(Trials(recipe.cues, mixtures, head.azimuths, heard))
+        tried = list(trials)
+        ranking = recipe.rank(
+            Trials(recipe.cues, mixtures.take(tried, 1), head.azimuths[tried], heard)
+        )
         report("Ranking bands", 1, 1)
         count = ranking.enough if options.bands == "auto" else int(options.bands)
         kept = np.sort(ranking.order[:count])
@@ -125,31 +138,53 @@ def train(
             "error_together_deg": ranking.errors_by_count.round(3).tolist(),
         }
 
-    mixtures, expansion = mixtures.take(places, axis=1), None
+    mixtures, expansion = mixtures.take(kept, axis=0), None
     if options.interpolate == "parameters":
-        mixtures = interpolate_mixtures(mixtures, measured.azimuths, grid)
+        mixtures = interpolate_mixtures(mixtures.take(places, axis=1), measured.azimuths, grid)
     elif options.interpolate == "posterior":
+        mixtures = mixtures.take(places, axis=1)
         if options.cues != "cepstrum":
-            mixtures = widened_to_neighbours(mixtures, measured.azimuths)
+            exponents = STREAM_WEIGHTS if options.cues == "spectral" else 1.0
+            mixtures = widened_to_neighbours(mixtures, measured.azimuths, exponents)
         expansion = posterior_spline(measured.azimuths, grid).astype(np.float32)
-    mixtures = _trimmed(mixtures.take(kept, axis=0))
-    azimuths = np.unique(responses.azimuths)
-    model = Model(recipe.cues, bands[kept], mixtures, azimuths, responses.origin, expansion, record)
-    return for_similar_heads(model) if options.similar_heads else model
+    elif options.cues == "spectral" and len(head.azimuths) < len(grid):
+        # Directions that sound the same are scored once.
+        expansion = np.eye(len(head.azimuths), dtype=np.float32)[:, places]
+    else:
+        mixtures = mixtures.take(places, axis=1)
+    return Model(
+        recipe.cues,
+        bands[kept],
+        _trimmed(mixtures),
+        np.unique(responses.azimuths),
+        responses.origin,
+        expansion,
+        record,
+        options.similar_heads,
+        kept_of_head,
+    )
+
+
+def _level(circle: HeadResponses, measured: HeadResponses) -> HeadResponses:
+    """The interpolated plane, which may have changed its scale, as loud as the other elevations."""
+    now, before = (np.mean(np.sum(head.impulses**2, axis=1)) for head in (circle, measured))
+    return replace(circle, impulses=circle.impulses * np.sqrt(before / now))
 
 
 def _trimmed(mixtures: Mixtures) -> Mixtures:
     """As float32, without the padding that only the bands left out had needed."""
     used = np.flatnonzero(mixtures.weights.any(axis=(0, 1)))
-    return joined([mixtures.take(used, axis=2)], axis=0)
+    parts = [part[:, :, used] for part in (mixtures.weights, mixtures.means, mixtures.variances)]
+    steering = [] if mixtures.steering is None else [mixtures.steering]
+    return Mixtures(*(part.astype(np.float32) for part in parts + steering))
 
 
 def _spread(
+    jobs: int,
+    report: Progress,
     work: Callable[..., Result],
     calls: Sequence[tuple[Any, ...]],
-    jobs: int,
     stage: str,
-    report: Progress,
 ) -> list[Result]:
     """`work` of each of `calls`, over `jobs` processes."""
     from joblib import Parallel, delayed, effective_n_jobs

@@ -60,13 +60,13 @@ def test_limits_hold_through_random_joint_states_gaps_clock_jumps_and_posteriors
         bearing = rng.uniform(-180, 180) if event == "talker" else bearing
         offset += rng.uniform(-20, 20) * (event == "clock")
         turner.enable(event != "toggle")
-        by_hand = event == "hand" and not neck.is_moving
-        if by_hand:
-            assert_within(neck.settings.limits, controller)
-            controller.setpoints.clear()
-            controller.put(math.radians(rng.uniform(-80, 60)))
+        by_hand = event == "hand"
         for step in range(rng.integers(30 if by_hand else 3, 100)):
             controller.advance(STEP)
+            if by_hand and step == 15 and not neck.is_moving:
+                assert_within(neck.settings.limits, controller)
+                controller.setpoints.clear()
+                controller.put(math.radians(rng.uniform(-80, 60)))
             now, travelled = controller.time + offset, travelled + abs(controller.velocity) * STEP
             reports = [controller.position] * (event != "gap" and not by_hand)
             if event == "stray" and step % 5 == 0:
@@ -82,7 +82,7 @@ def test_limits_hold_through_random_joint_states_gaps_clock_jumps_and_posteriors
             if step % 2 and event != "quiet":
                 heard = peak(bearing - math.degrees(controller.position))
                 posterior = rng.random(72) ** 40 if event == "noise" else heard
-                turner.hear(now, now, posterior, np.radians(DEGREES))
+                turner.hear_posterior(now, now, posterior, np.radians(DEGREES))
             turner.step(now)
             neck.gate.stream(controller.time)
     assert travelled > 0.5
@@ -133,6 +133,18 @@ def test_a_neck_just_outside_its_limits_is_brought_back_smoothly(kind):
     _, highest, speed, acceleration = np.degrees(controller.extremes())
     assert math.degrees(controller.position) == pytest.approx(60)
     assert highest <= 75 and speed <= 120.1 and acceleration <= 601
+
+
+@pytest.mark.parametrize("kind", KINDS[:2])
+def test_a_turn_that_began_outside_the_limits_can_be_stopped(kind):
+    controller = Controller(math.radians(-80.2))
+    neck = wired(kind, controller)
+    run(neck, controller, 0.5)
+    assert neck.go(9.0)
+    run(neck, controller, 0.3)
+    run(neck, controller, 2, neck.stop)
+    assert -80 < math.degrees(controller.position) < -30
+    assert np.degrees(controller.extremes())[3] <= 630
 
 
 def test_after_a_stall_streaming_starts_again_from_rest():

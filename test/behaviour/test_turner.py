@@ -98,7 +98,7 @@ def test_does_not_probe_again_for_the_reply_to_a_long_speech():
 
 def test_a_probe_that_tells_nothing_ends_on_the_likelier_side():
     robot = Robot()
-    robot.run(0.24, robot.ambiguous(0)).run(3)
+    robot.run(0.24, robot.ambiguous(0)).run(4)
     assert np.abs(robot.yaws).max() == pytest.approx(20)
     assert robot.yaw == pytest.approx(0, abs=1)
 

@@ -3,10 +3,10 @@ import pytest
 from scipy.signal import stft
 
 from binaural_localization.acoustics.synthetic import speech_like
+from binaural_localization.cues.foreground import ForegroundStream, Use
 from binaural_localization.cues.noise import NoiseTracker
 from binaural_localization.cues.spectra import Spectra
-from binaural_localization.cues.spectral import SpectralCues
-from binaural_localization.training.conditions import observe
+from binaural_localization.cues.spectral import SLOTS, SpectralCues
 
 
 def test_the_spectra_are_scipys():
@@ -30,21 +30,41 @@ def test_the_noise_estimate_ignores_bursts_above_it():
     assert tracker.background.power == pytest.approx(steady[:2].sum(), rel=0.15)
 
 
-@pytest.mark.parametrize("rate", [8000, 48_000])
-def test_phase_is_a_known_delay_and_level_a_known_shadow(rate):
-    rng, cues, delay = np.random.default_rng(0), SpectralCues(), 150e-6
-    source = np.concatenate([np.zeros(rate // 2), speech_like(rng, 3, rate)])
+def heard_with(cues, rate, delay, gain):
+    """A voice whose right ear is late, weaker by `gain`, and 6 dB more so above 1.5 kHz."""
+    rng, block = np.random.default_rng(0), rate // 25
+    source = np.concatenate([np.zeros(12 * block), speech_like(rng, 3, rate)])
     frequencies = np.fft.rfftfreq(len(source), 1 / rate)
     shadow = np.where(frequencies > 1500, 0.5, 1) * np.exp(-2j * np.pi * frequencies * delay)
-    audio = np.column_stack([source, 0.7 * np.fft.irfft(np.fft.rfft(source) * shadow)])
-    heard = observe(cues, audio + rng.normal(0, 1e-4, audio.shape), rate, np.arange(32))
+    audio = np.array([source, gain * np.fft.irfft(np.fft.rfft(source) * shadow)])
+    samples = np.float32(audio + rng.normal(0, 1e-4, audio.shape)).reshape(2, -1, block)
+    foreground = ForegroundStream(rate).hear(samples, [Use.STILL] * samples.shape[1])
+    values, weights = cues.open(rate, np.arange(32)).observe(foreground)
+    return values[:, 0], weights[:, 0]
 
-    weights, values = heard.weights[:, 0], heard.values[:, 0]
+
+@pytest.mark.parametrize("rate", [8000, 48_000])
+@pytest.mark.parametrize("delay", [150e-6, 1.2e-3])
+def test_a_band_steered_by_its_delay_adds_up_even_on_a_wide_pair(rate, delay):
+    cues = SpectralCues()
+    values, weights = heard_with(cues, rate, delay, 1.0)
     carried = cues.centres < 0.4875 * rate
-    assert np.array_equal(weights.any(axis=0), carried)
-    turned = np.exp(1j * (values[..., 0] - 2 * np.pi * cues.centres * delay))
-    assert np.angle(np.sum(weights * turned, axis=0))[carried] == pytest.approx(0, abs=0.12)
-    levels = np.average(values[:, carried, 1], axis=0, weights=weights[:, carried])
-    # The gain of 0.7, which all frequencies share, is not part of the cue.
-    assert levels[cues.centres[carried] < 1200] == pytest.approx(0, abs=0.3)
-    assert levels[cues.centres[carried] > 1900] == pytest.approx(6.02, abs=0.3)
+    assert (
+        weights[:, carried].any(axis=0).all() and not weights[:, cues.slots[:, 0] > rate / 2].any()
+    )
+    slots = values[..., :SLOTS] + 1j * values[..., SLOTS:-1]
+    steered = np.sum(slots * np.exp(-2j * np.pi * cues.slots * delay), axis=2).real
+    assert np.average(steered[:, carried], axis=0, weights=weights[:, carried]).min() > 0.85
+
+
+@pytest.mark.parametrize(
+    ("gain_db", "shadow_db", "kept"), [(0, 0, 0), (0, 2, 2), (0, 9, 4), (3, 9, 1)]
+)
+def test_level_is_the_shadow_less_what_only_the_microphones_can_have_added(
+    gain_db, shadow_db, kept
+):
+    cues = SpectralCues(gain_db=gain_db, shadow_db=shadow_db)
+    values, weights = heard_with(cues, 16_000, 150e-6, 10 ** (-4 / 20))
+    levels = np.average(values[..., -1], axis=0, weights=weights)
+    assert levels[cues.centres < 1200] == pytest.approx(kept, abs=0.3)
+    assert levels[cues.centres > 1900] == pytest.approx(kept + 6.02, abs=0.3)

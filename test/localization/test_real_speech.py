@@ -38,7 +38,9 @@ def test_confidence_is_low_where_the_head_was_never_measured(data_dir):
     model = train(head.subset(np.abs(head.azimuths) < math.radians(21)))
     rng = np.random.default_rng(0)
     inside, outside = (
-        Localizer(model, 16_000).process(scenes.heard_through(rng, head.nearest(at), "tuning"))[-1]
+        Localizer(model, 16_000, front_only=True).process(
+            scenes.heard_through(rng, head.nearest(at), "tuning")
+        )[-1]
         for at in np.radians([10, 85])
     )
     assert inside.confidence > 0.9

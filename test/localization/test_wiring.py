@@ -49,8 +49,8 @@ def test_inverted_polarity_is_corrected_and_reported(model, azimuth):
 
 def test_polarity_is_that_of_the_model():
     model = load_model(MODEL)
-    means = model.mixtures.means + np.array([math.pi, 0])
-    model = replace(model, mixtures=replace(model.mixtures, means=means))
+    steering = model.mixtures.steering + math.pi
+    model = replace(model, mixtures=replace(model.mixtures, steering=steering))
     assert model.longest_delay == pytest.approx(SPACING / 343, rel=0.05)
     for sign in (1, -1):
         last = Localizer(model, RATE).process(talker(40, 2, RATE) * [1, sign])[-1]

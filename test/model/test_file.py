@@ -49,7 +49,7 @@ def test_a_model_comes_back_whole(tmp_path_factory, origin, generic, bands):
     back = read_model(path)
     assert (back.origin, back.generic, back.cues) == (origin, generic, model.cues)
     assert back.training == model.training
-    for name in ("weights", "means", "variances"):
+    for name in ("weights", "means", "variances", "steering"):
         assert np.array_equal(getattr(back.mixtures, name), getattr(model.mixtures, name))
     assert np.array_equal(back.expansion, model.expansion)
     assert np.array_equal(back.bands, model.bands)
@@ -78,11 +78,14 @@ def test_a_damaged_file_is_refused_or_unharmed(tmp_path_factory, data):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"metadata": {"format": 2}}, "newer release"),
+        ({"metadata": {"format": 3}}, "newer release"),
         ({"metadata": {"cues": "telepathy"}}, "newer release"),
         ({"metadata": {"bands": [0, 1, 2, 3, 4, 99]}}, "selects bands"),
         ({"metadata": {"cue_settings": {"band_count": 10**9}}}, "over 256 bands"),
         ({"metadata": {"cue_settings": {"sharpness": math.nan}}}, "not finite"),
+        ({"metadata": {"cue_settings": {"sharpness": -1}}}, "out of range"),
+        ({"metadata": {"cue_settings": {"log_floor": 1000}}}, "out of range"),
+        ({"weights": np.zeros((6, 72, 2))}, "all zero"),
         ({"variances": np.zeros((6, 72, 2, 2))}, "negative"),
         ({"means": np.full((6, 72, 2, 2), np.nan)}, "not finite"),
         ({"means": np.zeros((6, 71, 2, 2))}, "shapes"),

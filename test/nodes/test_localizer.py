@@ -10,7 +10,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseArray, PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import JointState, LaserScan
+from sensor_msgs.msg import JointState, LaserScan, PointCloud2
 from std_msgs.msg import Bool, Float32, Float32MultiArray, Int16MultiArray, String
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -97,6 +97,25 @@ def test_every_topic_carries_the_librarys_estimates(ros):
     assert markers[0].markers[1].action == Marker.DELETE
     stamped = [scan, sources[-1], feed.directions[-1], shown["estimate"]]
     assert {one.header.frame_id for one in stamped} == {"skull"}
+
+
+def test_talkers_are_a_point_cloud_that_reads_by_its_own_fields(ros):
+    clouds = ros.listen("sound/talkers", PointCloud2)
+    feed = Feed(ros, frame_id="skull", front_only=True)
+    feed.play(np.concatenate([talker(30, 2, RATE), talker(-50, 2, RATE, seed=1)]))
+
+    cloud, kinds = clouds[-1], {2: "u1", 5: "<i4", 7: "<f4"}
+    layout = {one.name: (kinds[one.datatype], one.offset) for one in cloud.fields}
+    rows = np.frombuffer(cloud.data, np.uint8).reshape(cloud.width, cloud.point_step)
+    x, y, ids, sure, active, speech = (
+        np.ndarray(cloud.width, kind, rows, offset, cloud.point_step)
+        for kind, offset in map(layout.get, ("x", "y", "id", "confidence", "active", "speech"))
+    )
+    assert (cloud.header.frame_id, cloud.height, cloud.row_step) == ("skull", 1, rows.size)
+    assert np.degrees(np.arctan2(y, x)) == pytest.approx([30, -50], abs=2)
+    assert np.hypot(x, y) == pytest.approx(1)
+    assert (ids.tolist(), active.tolist()) == ([1, 2], [0, 1])
+    assert sure[1] > 0.8 and np.isnan(speech).all()
 
 
 def test_when_the_audio_stops_so_does_active_and_each_reason_is_logged_once(ros, capfd):

@@ -8,6 +8,7 @@ import pytest
 
 from binaural_localization import Localizer, load_model
 from binaural_localization.behaviour.turner import State
+from binaural_localization.localization.stamped import StreamSettings
 from binaural_localization.simulation.closed_loop import Driver, run_closed_loop
 from binaural_localization.simulation.scene_file import read_scene
 
@@ -61,6 +62,32 @@ def test_a_fan_clicks_and_the_servo_cause_no_turn(play):
     assert not any(step.commanded for step in steps)
 
 
+@pytest.mark.parametrize("kind", ["trajectory", "forward"])
+@pytest.mark.parametrize(("lag", "delay"), [(0.03, 0.15), (0.1, 0.1)])
+def test_late_audio_does_not_make_a_lagging_head_hunt(play, kind, lag, delay):
+    late = f"neck: {{lag_s: {lag}}}\naudio_delay_s: {delay}\n"
+    steps = play(late + talkers(60), driver=Driver(command_type=kind))
+    assert math.degrees(max(step.block.yaw for step in steps)) < 65
+    assert [yaw_deg(steps, time) for time in (2.5, 3, 4)] == pytest.approx([60] * 3, abs=5)
+
+
+def test_microphones_on_the_body_lead_the_head_to_each_talker(play):
+    steps = play("microphones_on: body\n" + talkers(50, -30, 10))
+    assert [yaw_deg(steps, time) for time in (3.5, 7.5, 11.5)] == pytest.approx(
+        [50, -30, 10], abs=5
+    )
+    assert {step.state for step in steps[20:]} == {State.IDLE, State.TURNING, State.FACING}
+
+
+@pytest.mark.parametrize("bearing", [50, -30])
+@pytest.mark.parametrize(("truly", "told"), [("body", "head"), ("head", "body")])
+def test_the_wrong_place_of_the_microphones_stops_the_head(play, truly, told, bearing):
+    stream = StreamSettings(microphones_on=told)
+    steps = play(f"microphones_on: {truly}\n" + talkers(bearing), stream=stream)
+    assert f"microphones_on: {truly}" in steps[-1].state
+    assert max(abs(math.degrees(step.block.yaw)) for step in steps) < abs(bearing) + 8
+
+
 @pytest.mark.parametrize("bearing", [30, -50])
 @pytest.mark.parametrize("fault", ["swapped ears", "reversed neck"])
 def test_a_miswired_head_is_stopped_at_the_first_talker(play, fault, bearing):
@@ -104,9 +131,11 @@ def test_someone_walking_round_the_robot_does_not_stop_it(play, model):
     assert steps[-1].state is not State.WRONG_WAY
 
 
-def test_the_head_follows_a_walker(play):
+@pytest.mark.parametrize(("kind", "within"), [("forward", 10), ("trajectory", 15)])
+def test_the_head_follows_a_walker(play, kind, within):
     steps = play(
-        "talkers: [{sound: reader, azimuth_deg: {1: -60, 5: 60}, start_s: 1, duration_s: 4}]"
+        "talkers: [{sound: reader, azimuth_deg: {1: -60, 5: 60}, start_s: 1, duration_s: 4}]",
+        driver=Driver(command_type=kind),
     )
     errors = [
         math.degrees(one.estimate.azimuth + one.estimate.head_yaw) - 30 * (one.stamp - 3)
@@ -115,4 +144,4 @@ def test_the_head_follows_a_walker(play):
         if one.estimate.active and 2 < one.stamp < 5
     ]
     assert len(errors) > 40 and np.abs(errors).mean() < 6
-    assert yaw_deg(steps, 4.8) == pytest.approx(54, abs=10)
+    assert yaw_deg(steps, 4.8) == pytest.approx(54, abs=within)

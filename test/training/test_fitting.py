@@ -3,7 +3,6 @@ import pytest
 
 from binaural_localization.cues.gammatone import GammatoneCues
 from binaural_localization.cues.interface import Cues
-from binaural_localization.training.fitting import fit_nested
 from binaural_localization.training.recipes import fit_frames
 
 
@@ -34,12 +33,3 @@ def test_observations_without_weight_do_not_count():
 def test_a_cue_that_never_varies_gets_its_own_floor(weight):
     mixtures = fitted(np.ones((50, 1, 2)), np.full((50, 1), weight))
     assert mixtures.variances.ravel() == pytest.approx([1e-6, 1e-2], rel=1e-3)
-
-
-def test_weighted_phases_are_fitted_across_the_wrap():
-    rng = np.random.default_rng(0)
-    phases = np.concatenate([rng.vonmises(3.1, 25, 2000), rng.vonmises(1, 25, 2000)])
-    weights = np.repeat([1.0, 0.0], 2000)[:, None]
-    mixtures = fit_nested(phases[:, None, None], weights, (True,), np.array([1e-4]))
-    assert np.cos(mixtures.means - 3.1).min() > 0.99
-    assert np.vdot(mixtures.weights, mixtures.variances) == pytest.approx(1 / 25, rel=0.15)

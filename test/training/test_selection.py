@@ -16,7 +16,7 @@ from binaural_localization.training.selection import (
 def trials(means, spread=1.0):
     """Four directions, with `means` (bands, 4) of a cue that is drawn as it is modelled."""
     means = np.array(means, float)[..., None, None]
-    mixtures = Mixtures(np.ones(means.shape[:3]), means, np.full_like(means, spread**2), (False,))
+    mixtures = Mixtures(np.ones(means.shape[:3]), means, np.full_like(means, spread**2))
     noise = np.random.default_rng(0).normal(0, spread, (4, 10, 100, len(means), 1))
     heard = [
         Cues(means[:, index, 0] + noise[index], np.ones(noise.shape[1:4], np.float32))

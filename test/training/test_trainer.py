@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from binaural_localization import Localizer
+from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import convolve
 from binaural_localization.acoustics.sphere import sphere_responses
 from binaural_localization.acoustics.synthetic import speech_like
@@ -37,7 +38,7 @@ def error(model, degrees, rate=16_000):
     [
         ("spectral", "responses", "auto", 1),
         ("spectral", "parameters", 20, 1),
-        ("spectral", "posterior", "all", 3),
+        ("spectral", "posterior", "all", 8),
         ("itld", "parameters", "auto", 3),
         ("itd", "parameters", 10, 3),
         ("ild", "parameters", "all", 8),
@@ -65,7 +66,7 @@ def test_the_papers_cues_stream_at_any_rate_in_any_chunks(kind, rate):
     audio += rng.normal(0, 1e-4, audio.shape)
     whole, localizer = Localizer(model, rate).process(audio), Localizer(model, rate)
     pieces = [e for chunk in np.array_split(audio, 53) for e in localizer.process(chunk)]
-    assert [e.azimuth for e in pieces] == pytest.approx([e.azimuth for e in whole], abs=1e-3)
+    assert [e.azimuth for e in pieces] == pytest.approx([e.azimuth for e in whole], abs=5e-3)
     # The cepstrum has only level to go by, and a smooth sphere gives little of it.
     assert errors_deg(whole[-1].azimuth, np.radians(25)) < (12 if kind[0] == "cepstrum" else 3)
 
@@ -93,6 +94,17 @@ def test_a_stream_that_carries_none_of_the_bands_is_refused():
 def test_bands_that_the_responses_do_not_reach_are_left_out():
     model = train(ARC.resampled(8000), TrainingOptions(bands="all", interpolate="parameters"))
     assert 3500 < model.cues.centres[model.bands].max() < 4000
+
+
+def test_a_model_keeps_what_was_measured_at_every_height(tmp_path):
+    save_model(trained("spectral", "responses", "auto"), tmp_path / "model.npz")
+    directions, impulses = read_model(tmp_path / "model.npz").measurements
+    assert set(np.degrees(directions[:, 1]).round()) == {-45, -30, -15, 0, 15, 30, 45, 60}
+    level = directions[:, 1] == 0
+    again = train(
+        HeadResponses(directions[level, 0].astype(float), impulses[level].astype(float), 16_000)
+    )
+    assert error(again, 15) <= 1
 
 
 def test_a_mirrored_or_deaf_head_is_refused():

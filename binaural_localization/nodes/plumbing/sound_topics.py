@@ -2,19 +2,21 @@
 
 import array
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseArray, PoseWithCovarianceStamped
 from numpy.typing import NDArray
 from rclpy.node import Node
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Bool, Float32, Float32MultiArray, MultiArrayDimension
 from visualization_msgs.msg import MarkerArray
 
 from binaural_localization import angles
 from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.localization.estimate import Estimate
+from binaural_localization.nodes.plumbing import talker_cloud
 from binaural_localization.nodes.plumbing.markers import (
     TALKER_DISTANCE,
     bearing_pose,
@@ -22,6 +24,7 @@ from binaural_localization.nodes.plumbing.markers import (
 )
 from binaural_localization.nodes.plumbing.polling import Unwatched
 from binaural_localization.nodes.plumbing.qos import LATCHED
+from binaural_localization.tracking.source import Source
 
 QUEUE_DEPTH = 500
 """Enough for all the estimates of a backlog, which go out in one burst."""
@@ -47,6 +50,7 @@ class SoundTopics:
         self._posterior_topic = publisher("posterior", Float32MultiArray)
         self._scan_topic = publisher("posterior_stamped", LaserScan)
         self._sources_topic = publisher("sources", PoseArray)
+        self._talkers_topic = publisher("talkers", PointCloud2)
         self._markers_topic = publisher("markers", MarkerArray, 10)
         self._active_topic = publisher("active", Bool, LATCHED)
         self._miswiring_topic = publisher("miswiring", Float32, LATCHED)
@@ -69,6 +73,7 @@ class SoundTopics:
             ranges=array.array("f", [math.nan] * directions),
         )
         self._sources = PoseArray(header=self._header)
+        self._talkers = talker_cloud.empty_cloud(self._header)
         self._markers_stamp = -math.inf
         self._active = False
         self._active_topic.publish(Bool(data=False))
@@ -85,12 +90,7 @@ class SoundTopics:
             self._miswiring_topic.publish(Float32(data=self._miswiring))
         if estimate.active:
             self._publish_bearing(estimate)
-        # An empty list goes out once, when the last talker expires.
-        if (estimate.sources or self._sources.poses) and _wanted(self._sources_topic):
-            self._sources.poses = [
-                bearing_pose(source.azimuth, TALKER_DISTANCE) for source in estimate.sources
-            ]
-            self._sources_topic.publish(self._sources)
+        self._publish_sources(estimate.sources)
         if abs(stamp - self._markers_stamp) >= MARKER_PERIOD and _wanted(self._markers_topic):
             self._markers_stamp = stamp
             self._markers_topic.publish(estimate_markers(estimate, self._header))
@@ -98,9 +98,16 @@ class SoundTopics:
     def fall_silent(self) -> None:
         """Withdraw the last estimate, because no more are coming."""
         self._set_active(False)
-        if self._sources.poses:
-            self._sources.poses = []
+        self._publish_sources(())
+
+    def _publish_sources(self, sources: Sequence[Source]) -> None:
+        """An empty list goes out once, when the last talker expires."""
+        if (sources or self._sources.poses) and _wanted(self._sources_topic):
+            self._sources.poses = [bearing_pose(one.azimuth, TALKER_DISTANCE) for one in sources]
             self._sources_topic.publish(self._sources)
+        if (sources or self._talkers.width) and _wanted(self._talkers_topic):
+            talker_cloud.fill(self._talkers, sources)
+            self._talkers_topic.publish(self._talkers)
 
     def _set_active(self, active: bool) -> None:
         if active != self._active:

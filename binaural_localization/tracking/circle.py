@@ -1,0 +1,32 @@
+"""The grid that the tracker's densities lie on: entry i is i degrees left of the head's front."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from binaural_localization import angles
+
+Density = NDArray[np.float32]
+COUNT = 360
+AZIMUTHS = angles.grid(COUNT)
+MIRROR = (COUNT // 2 - np.arange(COUNT)) % COUNT
+"""Each entry's image about the axis through the ears."""
+SIDE = np.sign(np.cos(AZIMUTHS).round(9)).astype(np.float32)
+"""1 in front of the ears, and -1 behind."""
+IN_FRONT = 0.75
+"""The share of talkers who address a robot from before its ears."""
+PRIOR = ((1 + SIDE * (2 * IN_FRONT - 1)) / COUNT).astype(np.float32)
+_TWICE = np.tile(np.arange(COUNT), 2)
+
+
+def turned(values: Density, degrees: int) -> Density:
+    """As the head has them once it has turned so far to the left."""
+    start = degrees % COUNT
+    return values.take(_TWICE[start : start + COUNT], axis=-1) if start else values
+
+
+def kernel(offsets: NDArray[Any]) -> Density:
+    """Gaussian rows that sum to 1, from offsets in standard deviations."""
+    shares = np.exp(-0.5 * np.minimum(offsets**2, 60))
+    return np.asarray(shares / shares.sum(axis=-1, keepdims=True), np.float32)

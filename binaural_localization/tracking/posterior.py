@@ -1,0 +1,159 @@
+"""From a track's density, which is of where the sound seems to be, to where the talker is.
+
+Listening for longer removes none of three errors: the spectrum's word on front and back, an angle
+that height or another head has bent, and an echo that is as loud as the voice. How likely each is
+comes from logistic regressions on how well the sound fits.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from binaural_localization import angles
+from binaural_localization.model.interpolation import folded, neighbours
+from binaural_localization.model.model import AZIMUTHS as POSTERIOR_AZIMUTHS
+from binaural_localization.model.model import Model
+from binaural_localization.tracking.circle import AZIMUTHS, IN_FRONT, MIRROR, SIDE, Density, kernel
+from binaural_localization.tracking.fitted import FITTED, Fitted
+from binaural_localization.tracking.track import Track
+
+TOLERANCE = math.radians(10)
+FINE = math.radians(2)
+"""The error for a talker at ear level, on the model's own head."""
+ROUGH_SINE = 0.08
+"""The error in the sine of the angle otherwise, apart from height: 5° ahead."""
+ELEVATIONS = np.radians([-20, 0, 10, 20, 30, 45])
+"""Evenly likely."""
+NEAR_MEASURED = math.radians(20)
+"""Further than this from any measured direction, confidence fades, by 1/e in as much again."""
+WIDEST_SPACING = math.radians(30)
+
+_GRID = angles.grid(POSTERIOR_AZIMUTHS)
+_APART = angles.distance(AZIMUTHS[:, None], _GRID)
+WITHIN = np.clip((TOLERANCE - _APART) / _GRID[1] + 0.5, 0, 1).astype(np.float32)
+"""(degrees, a posterior's azimuths): how much of each of those is within the tolerance."""
+
+
+def _bent() -> Density:
+    """Two ears hear only the angle from their axis: sin(seeming) = sin(azimuth) cos(elevation)."""
+    sines = np.sin(_GRID) * np.cos(ELEVATIONS)[:, None, None]
+    shares = np.exp(-0.5 * ((np.sin(AZIMUTHS)[:, None] - sines) / ROUGH_SINE) ** 2).sum(axis=0)
+    # Each keeps to its side, but for what is too near an ear to have one.
+    shares *= 1 + np.tanh(np.cos(AZIMUTHS)[:, None] * np.cos(_GRID) / ROUGH_SINE / 2)
+    return np.asarray(shares / shares.sum(axis=1, keepdims=True) + 1e-12, np.float32)
+
+
+BINS = kernel(_APART / FINE)
+KERNELS = np.hstack((BINS, _bent()))
+
+
+def guarded(odds: float, margin: float) -> float:
+    """The spectrum's log odds for the front, less `margin` where they would make a side sure.
+
+    Up to the prior's own odds they choose the side in full. Taken at their word beyond those, they
+    would be wrong in one sure answer in six, and at every block of that talker's.
+    """
+    prior = math.log(IN_FRONT / (1 - IN_FRONT))
+    excess = abs(odds + prior) - prior
+    return odds - math.copysign(min(max(excess, 0.0), margin), odds + prior)
+
+
+class Place(NamedTuple):
+    """Where one talker is."""
+
+    azimuth: float
+    posterior: Density
+    behind: float
+    """The probability that they are behind the ears."""
+    side_odds: float
+    """The log odds that the spectrum gives the front."""
+    speed: float
+
+
+class Locator:
+    """Places tracks, knowing what was measured of the model's head."""
+
+    def __init__(self, model: Model, fitted: Fitted = FITTED) -> None:
+        self._regressions = np.array([fitted.side, fitted.rough, fitted.astray])
+        self._fitted = fitted
+        measured = model.measured_azimuths
+        gaps = angles.distance(_GRID[:, None], measured).min(axis=1) / NEAR_MEASURED
+        self._credit = (WITHIN * np.exp(-(np.maximum(gaps - 1, 0) ** 2))).astype(np.float32)
+        copied = folded(measured, AZIMUTHS)
+        # Where one side is only a copy of the other, any difference is the interpolation's.
+        own = (copied == AZIMUTHS) & (copied == AZIMUTHS)[MIRROR]
+        self._sided: list[bool] = (own & model.sounds_different_behind).tolist()
+        before, after, _ = neighbours(measured, copied)
+        spacing = (measured[after] - measured[before]) % math.tau / WIDEST_SPACING
+        self._spacings = np.minimum(spacing, 1).tolist()
+        self._generic = float(model.generic)
+        self._shadowed = float(np.abs(model.mixtures.peaks()[..., -1]).mean() > 1)
+
+    def features(self, track: Track) -> list[float]:
+        """What the errors are regressed on: how well the talker's sound fits, how much there was,
+        its share of all sound, how far aside it is, and what kind of model hears it there."""
+        peak, weight = int(track.density.argmax()), track.weight + 1e-9
+        fit, aside = track.fit / weight, math.sin(math.radians(peak)) ** 2
+        amount, share = weight / (weight + 1), weight / (track.all_weight + 1e-9)
+        sound = (1.0, fit, fit * fit, amount, share, aside)
+        kind = (self._generic, self._generic * fit, self._shadowed, self._spacings[peak])
+        return [*sound, *kind, aside**4, aside * fit, aside * self._shadowed]
+
+    def leanings(self, track: Track) -> tuple[float, float, float]:
+        """The spectrum's word on the side, none where it cannot tell: the likelihoods', which has
+        heavy tails and means little if neither side fits; the ILD's shape; and how far aside the
+        talker is, since both lean to the front there."""
+        peak, weight = int(track.density.argmax()), track.weight + 1e-9
+        if not self._sided[peak]:
+            return 0.0, 0.0, 0.0
+        lean = math.asinh(track.lean / weight) * (track.fit / weight) ** 2
+        return lean, track.shape / weight, abs(math.sin(math.radians(peak)))
+
+    def place(self, track: Track, anywhere: Density) -> Place:
+        """`anywhere` is the posterior of a talker of whom nothing is known."""
+        gain, rough, astray = map(math.exp, self._regressions.dot(self.features(track)).tolist())
+        lean, shape, aside = self.leanings(track)
+        lean = gain * (lean + self._fitted.shape * shape - self._fitted.front_bias * aside)
+        odds = self._fitted.side_limit * math.tanh(lean / self._fitted.side_limit)
+        density = track.density * (
+            1 + math.tanh(guarded(odds, self._fitted.side_margin) / 2) * SIDE
+        )
+        both = density.dot(KERNELS)
+        fine = both[:POSTERIOR_AZIMUTHS]
+        posterior = fine + rough * both[POSTERIOR_AZIMUTHS:]
+        posterior *= anywhere > 1e-6
+        posterior *= 1 / (posterior.sum() * (1 + astray) + 1e-30)
+        posterior += astray / (1 + astray) * anywhere
+        behind = (1 - float(density.dot(SIDE)) / float(density.sum())) / 2
+        return Place(
+            _summit(density, int(_REWARD.dot(fine).argmax())), posterior, behind, odds, track.speed
+        )
+
+    def confidence(self, azimuth: float, posterior: Density) -> float:
+        """The probability of being within the tolerance of `azimuth`."""
+        return min(1.0, float(self._credit[round(math.degrees(azimuth))].dot(posterior)))
+
+
+_REWARD = (np.exp(-_APART / TOLERANCE) + np.cos(_APART) / 20).astype(np.float32)
+"""Of answering each degree: much for being near, and a little for not being far."""
+_REACH = np.arange(-11, 12)
+_MIDDLE = (1 - 1e-5 * _REACH**2).astype(np.float32)  # Decides where the density is flat.
+
+
+def _summit(density: NDArray[np.float32], near: int) -> float:
+    """The highest point within the tolerance of a degree, by a Gaussian through three cells."""
+    cells = density.take(near + _REACH, mode="wrap") * _MIDDLE
+    top = int(cells[1:-1].argmax())
+    before, peak, after = (math.log(x + 1e-30) for x in cells[top : top + 3].tolist())
+    bend = 2 * peak - before - after
+    offset = (after - before) / (2 * bend) if bend > 1e-6 and before <= peak >= after else 0.0
+    return angles.wrap(math.radians(near + top - 10 + offset))
+
+
+@lru_cache(maxsize=4)
+def locator_for(model: Model) -> Locator:
+    """It holds nothing of a stream, so all streams share it."""
+    return Locator(model)

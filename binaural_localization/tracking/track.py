@@ -1,0 +1,181 @@
+"""One talker: a grid Bayes filter over bearing and angular speed.
+
+The equations are the histogram filter's (Thrun, Burgard and Fox, Probabilistic Robotics, 4.1).
+Bearings are fixed in the room. They are stored from the head's front, and turned against it.
+"""
+
+import math
+
+import numpy as np
+
+from binaural_localization import angles
+from binaural_localization.audio.timebase import BLOCK_SECONDS, blocks_in
+from binaural_localization.tracking.circle import (
+    AZIMUTHS,
+    COUNT,
+    MIRROR,
+    PRIOR,
+    SIDE,
+    Density,
+    kernel,
+    turned,
+)
+from binaural_localization.tracking.measurement import Measurement
+
+SPEEDS = np.radians(np.linspace(-50, 50, 7)).astype(np.float32)
+"""Radians a second: up to a stroll of 1.3 m/s at 1.5 m."""
+STANDING_SECONDS, WALKING_SECONDS, PACE_SECONDS = 30.0, 5.0, 1.5
+"""The mean times for which a talker stands, walks, and keeps one speed."""
+PAUSE_BLOCKS = blocks_in(0.8)
+"""After a longer silence, nothing is known of a talker's speed."""
+MEMORY_SECONDS = 1.5
+"""Of how a talker's sound has fitted, and which way it has leant."""
+TURN_STEP = 3
+"""Degrees of a turn of the head for which `_BLUR` is applied once."""
+SLIP = math.radians(1.2), math.radians(3.0)
+"""The change in a bearing's error over that step, ahead and at an ear. It comes to 4° and 10° in
+30°, which is how adults' heads, and talkers' heights, bend an angle."""
+MOST_STEPS = 10
+"""That error is bounded, so it grows for no more than these while the talker is not heard."""
+STRANGER = 0.2
+"""The chance that a voice from about here, after a pause, is another's, on either side."""
+SAME_PLACE = math.radians(12)
+"""Two people side by side, 0.5 m apart, are further apart than this up to 2.4 m away."""
+
+_OFFSETS = angles.wrap(AZIMUTHS - AZIMUTHS[:, None])
+_BLUR = kernel(_OFFSETS / (SLIP[0] + (SLIP[1] - SLIP[0]) * np.sin(AZIMUTHS[:, None]) ** 4))
+_NEAR = (np.abs(_OFFSETS) <= SAME_PLACE).astype(np.float32)
+_ABOUT = kernel(_OFFSETS / SAME_PLACE)
+_ABOUT = (_ABOUT + _ABOUT[:, MIRROR]) * PRIOR
+_PAUSED = (1 - STRANGER) * _BLUR + STRANGER * _ABOUT / _ABOUT.sum(axis=1, keepdims=True)
+# A speed of 2/3 of a cell a block is played as 1, 0 and 1 cells in turn.
+_CELLS = np.diff(np.rint(np.outer(range(4), SPEEDS * BLOCK_SECONDS / math.tau * COUNT)), axis=0)
+_ORIGINS = (np.arange(COUNT) - _CELLS[..., None].astype(int)) % COUNT
+_ORIGINS += COUNT * np.arange(len(SPEEDS))[:, None]
+_ONES = np.ones(len(SPEEDS), np.float32)
+
+
+def _speed_changes() -> Density:
+    """(to, from): the chance of each change of speed in a block."""
+    walks, steps = SPEEDS != 0, np.arange(len(SPEEDS))
+    rates = (np.abs(steps[:, None] - steps) == 1) * np.outer(walks, walks) / (2 * PACE_SECONDS)
+    rates += np.outer(walks, ~walks) / (walks.sum() * STANDING_SECONDS)
+    rates += np.outer(~walks, walks) / WALKING_SECONDS
+    chances = rates * BLOCK_SECONDS
+    return np.asarray(chances + np.diag(1 - chances.sum(axis=0)), np.float32)
+
+
+_CHANGES = _speed_changes()
+_USUAL_SPEEDS = np.linalg.matrix_power(_CHANGES, 2**12)[:, :1]
+
+
+class Track:
+    """A talker's density, and how their sound has been. One with no `id` is not confirmed yet."""
+
+    def __init__(self, density: Density) -> None:
+        self.id = 0
+        self.density = density
+        """Over bearing, whatever the speed."""
+        self.speaking = 1.0
+        """The probability that the present or latest voice is this one."""
+        self.share = 1.0
+        """The probability that the last measurement was of this one."""
+        self.spoken = 0.0
+        """Seconds of the blocks that stood out as a source and were this talker's."""
+        self.silent_blocks = 0
+        self.weight = self.fit = self.lean = self.shape = self.all_weight = 0.0
+        """Leaky sums: of its share of the blocks' weight, that times their fit, lean and shape,
+        and of their whole weight."""
+        self._joint: Density | None = None
+        """Over speed and bearing, while the talker speaks."""
+        self._blocks = self._turned = self._unheard = self._steps = 0
+
+    @property
+    def speed(self) -> float:
+        """The mean, in radians a second to the left."""
+        return 0.0 if self._joint is None else float(SPEEDS.dot(self._joint).sum())
+
+    @property
+    def has_turned(self) -> bool:
+        """Whether the head has, by enough to have moved the talker's mirror image off them."""
+        return math.radians(self._turned) >= SAME_PLACE
+
+    def predict(self) -> None:
+        """Let a block pass: p(θ, v) ← Σ p(v | v′) p(θ − v′Δt, v′)."""
+        self._blocks += 1
+        self.silent_blocks += 1
+        self._unheard += 1
+        if self._joint is not None:
+            self._joint = _CHANGES.dot(self._joint.take(_ORIGINS[self._blocks % 3]))
+            self._joint += 1e-15  # Denormal numbers are slow.
+            self.density = _ONES.dot(self._joint)
+            if self._unheard > PAUSE_BLOCKS:
+                # One who probably stands is left there. Had they walked off, they would be new.
+                standing = self._joint[len(SPEEDS) // 2]
+                last = standing / standing.sum() if standing.sum() > 0.5 else self.density
+                self._joint, self.density = None, last.dot(_PAUSED)
+                self._turned = 0
+                self.forget(STRANGER)
+
+    def turn(self, degrees: int) -> None:
+        """The head has turned. As with odometry, the error's variance grows with the way gone."""
+        state = turned(self.density if self._joint is None else self._joint, degrees)
+        steps = (self._turned % TURN_STEP + abs(degrees)) // TURN_STEP
+        self._turned += abs(degrees) * bool(self.id or self.spoken)
+        side = self.density.dot(SIDE)
+        for _ in range(min(steps, MOST_STEPS - self._steps)):
+            self._steps += 1
+            state = state.dot(_BLUR)
+        if self._joint is None:
+            self.density = state
+        else:
+            self._joint, self.density = state, _ONES.dot(state)
+        if side * self.density.dot(SIDE) < 0:  # An ear has passed the talker.
+            self.lean, self.shape = -self.lean, -self.shape
+
+    def correct(self, likelihood: Density) -> None:
+        """p(θ, v) ← L(θ) p(θ, v), for a `likelihood` whose mean under the density is 1."""
+        self.density = self.density * likelihood
+        if self._joint is not None:
+            self._joint *= likelihood
+
+    def hear(self, measurement: Measurement, share: float, hit: bool) -> None:
+        """Note a block that is this talker's with probability `share`."""
+        self.forget(math.exp(-BLOCK_SECONDS / MEMORY_SECONDS))
+        self.share, weight = share, share * measurement.weight
+        self.weight += weight
+        self.all_weight += measurement.weight
+        self.fit += weight * measurement.fit
+        self.lean += weight * measurement.lean
+        self.shape += weight * measurement.shape
+        if share > 0.5:
+            self._unheard = self._steps = 0
+        if hit and (share > 0.5 or not self.id):
+            self.spoken += BLOCK_SECONDS * (1 if self.id else share)
+            self.silent_blocks = 0
+            if self.id and self._joint is None:
+                self._joint = _USUAL_SPEEDS * self.density
+
+    def forget(self, kept: float) -> None:
+        """Keep that share of how the sound has been."""
+        self.weight *= kept
+        self.all_weight *= kept
+        self.fit *= kept
+        self.lean *= kept
+        self.shape *= kept
+
+    def adopt(self, newcomer: "Track") -> None:
+        """The newcomer is this talker, who has moved: their place is new, but not their side."""
+        near = self.density.dot(_NEAR)
+        density = newcomer.density * (near + 1e-4)
+        self.density = density / density.sum()
+        self._joint = _USUAL_SPEEDS * self.density
+        self.speaking += newcomer.speaking
+        self.share = 1.0
+        self.spoken += newcomer.spoken
+        self.silent_blocks = self._unheard = 0
+
+    def closeness(self, other: "Track", either_side: bool = True) -> float:
+        """The probability that the two are within `SAME_PLACE`, or are mirror images that are."""
+        theirs = other.density + other.density[MIRROR] if either_side else other.density
+        return float(self.density.dot(_NEAR).dot(theirs))
