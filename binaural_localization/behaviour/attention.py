@@ -40,6 +40,8 @@ class Talker:
     """When they last sounded, or could not have been heard."""
     returned: float = -math.inf
     """When they last began after a long pause."""
+    left_at: float = 0.0
+    """Their bearing when they last sounded before that pause."""
     was_walking: bool = False
     was_probed: bool = False
     was_counted: bool = False
@@ -115,8 +117,13 @@ class Attention:
         if PAUSE_BLOCKS < blocks_in(time - talker.paused) < EXPIRY_BLOCKS:
             talker.returned = time
         talker.paused = time
-        if time - talker.returned < FIRST_GUESS and min(behind, 1 - behind) > STRANGER / 2:
-            # The side is in doubt again after a pause, so this may be someone else.
+        if time - talker.returned >= FIRST_GUESS:
+            talker.left_at = talker.bearing
+        elif (
+            min(behind, 1 - behind) > STRANGER / 2
+            or angles.distance(talker.bearing, talker.left_at) > SAME_PLACE
+        ):
+            # The side is in doubt again after a pause, or the place is new: it may be someone else.
             talker.first_yaw, talker.returned = talker.yaw, -math.inf
             talker.was_probed = talker.was_counted = False
         lasting = talker.spell > 2.5 * BLOCK_SECONDS or talker.heard == talker.sounded

@@ -231,11 +231,19 @@ class HeadTurner:
         if fresh and abs(goal - destination) > (min(FINE, band) if settling else band):
             if self._neck.go(goal) and abs(goal - destination) > band:
                 self._settling_until = now + SETTLING
+            elif self._overshoots(goal):
+                self._neck.stop()
             self.state = State.TURNING
         elif self._neck.is_moving:
             self.state = State.TURNING
         else:
             self.state = State.AT_LIMIT if angles.distance(goal, wanted) > band else State.FACING
+
+    def _overshoots(self, goal: float) -> bool:
+        """Whether a turn that cannot be replaced has come to `goal`, and has far to go."""
+        position, destination = self._neck.pan.position, self._neck.destination
+        way = math.copysign(1, destination - position)
+        return way * (goal - position) < COARSE < way * (destination - goal)
 
     def _must_probe(self, talker: Talker) -> bool:
         behind, aside = talker.source.behind, talker.source.azimuth - self._mounting.mounting_yaw

@@ -19,6 +19,7 @@ from binaural_localization.tracking.track import SAME_PLACE
 RUNAWAY_TURN, SLIDE_SECONDS = math.radians(40), 4.0
 CLEARING_TALKERS = 2
 AHEAD = math.radians(80)
+BEHIND = math.pi - AHEAD
 DOUBT_SECONDS = 5.0
 PROOF_BLOCKS = blocks_in(0.6)
 SETTLED = 0.9
@@ -83,13 +84,16 @@ class WrongWayCheck:
         self.excused = min(self.excused, max(miswiring, 0.0))
         behind = talker.source.behind
         sided = max(behind, 1 - behind) >= SETTLED or abs(math.cos(talker.source.azimuth)) < 0.5
-        if self._proved_ahead >= CLEARING_TALKERS or not (talker.has_turned and sided):
+        image = angles.mirror(talker.source.azimuth) + talker.yaw
+        both_behind = min(angles.distance(x, forward) for x in (talker.bearing, image)) > BEHIND
+        proved = both_behind or (talker.has_turned and sided)
+        if self._proved_ahead >= CLEARING_TALKERS or not proved:
             return False
         self._spectra.append(spectrum := miswiring - self.excused)
         from_forward = angles.distance(talker.bearing, forward)
         # Wired wrongly, a talker who seems ahead is really behind, and the spectrum says so.
         self._count_ahead(talker, from_forward < AHEAD and spectrum < DOUBTFUL_ODDS)
-        if from_forward > math.pi - AHEAD:
+        if from_forward > BEHIND:
             self._count_behind(talker)
         if self._ahead >= PROOF_BLOCKS or spectrum < REASSURING_ODDS:
             self._behind = 0

@@ -10,7 +10,7 @@ from binaural_localization.tracking.measurement import Measurement
 from binaural_localization.tracking.movement import Movement
 from binaural_localization.tracking.posterior import BINS, Place, locator_for
 from binaural_localization.tracking.source import Source
-from binaural_localization.tracking.track import Track
+from binaural_localization.tracking.track import SAME_PLACE, Track
 from binaural_localization.tracking.tracker import Tracker
 
 SPEAKING_BLOCKS = blocks_in(0.4)
@@ -103,7 +103,8 @@ class Belief:
             if self._prior[0] is not self._tracker.prior:
                 self._prior = self._tracker.prior, self._tracker.prior.dot(BINS)
             self._places[track] = place = self._locator.place(track, self._prior[1])
-            if track.id and track.has_turned and not track.silent_blocks and not self._front_only:
+            sided = abs(math.cos(place.azimuth)) > math.sin(SAME_PLACE) and not self._front_only
+            if sided and track.id and track.has_turned and not track.silent_blocks:
                 self._hear_opinion(track, place.side_odds)
         return self._places[track]
 

@@ -109,8 +109,9 @@ class Locator:
         peak, weight = int(track.density.argmax()), track.weight + 1e-9
         if not self._sided[peak]:
             return 0.0, 0.0, 0.0
-        lean = math.asinh(track.lean / weight) * (track.fit / weight) ** 2
-        return lean, track.shape / weight, abs(math.sin(math.radians(peak)))
+        lean, shape = track.leaning(peak)
+        lean = math.asinh(lean / weight) * (track.fit / weight) ** 2
+        return lean, shape / weight, abs(math.sin(math.radians(peak)))
 
     def place(self, track: Track, anywhere: Density) -> Place:
         """`anywhere` is the posterior of a talker of whom nothing is known."""

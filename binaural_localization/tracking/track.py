@@ -52,6 +52,7 @@ _PAUSED = (1 - STRANGER) * _BLUR + STRANGER * _ABOUT / _ABOUT.sum(axis=1, keepdi
 _CELLS = np.diff(np.rint(np.outer(range(4), SPEEDS * BLOCK_SECONDS / math.tau * COUNT)), axis=0)
 _ORIGINS = (np.arange(COUNT) - _CELLS[..., None].astype(int)) % COUNT
 _ORIGINS += COUNT * np.arange(len(SPEEDS))[:, None]
+_NOTHING = np.zeros((2, COUNT), np.float32)
 _ONES = np.ones(len(SPEEDS), np.float32)
 
 
@@ -83,9 +84,10 @@ class Track:
         self.spoken = 0.0
         """Seconds of the blocks that stood out as a source and were this talker's."""
         self.silent_blocks = 0
-        self.weight = self.fit = self.lean = self.shape = self.all_weight = 0.0
-        """Leaky sums: of its share of the blocks' weight, that times their fit, lean and shape,
-        and of their whole weight."""
+        self.weight = self.fit = self.all_weight = 0.0
+        """Leaky sums: of its share of the blocks' weight, of that times their fit, and of all."""
+        self._lean = self._shape = self._faded = 0.0
+        self._said = _NOTHING
         self._joint: Density | None = None
         """Over speed and bearing, while the talker speaks."""
         self._blocks = self._turned = self._unheard = self._steps = 0
@@ -122,7 +124,6 @@ class Track:
         state = turned(self.density if self._joint is None else self._joint, degrees)
         steps = (self._turned % TURN_STEP + abs(degrees)) // TURN_STEP
         self._turned += abs(degrees) * bool(self.id or self.spoken)
-        side = self.density.dot(SIDE)
         for _ in range(min(steps, MOST_STEPS - self._steps)):
             self._steps += 1
             state = state.dot(_BLUR)
@@ -130,8 +131,16 @@ class Track:
             self.density = state
         else:
             self._joint, self.density = state, _ONES.dot(state)
-        if side * self.density.dot(SIDE) < 0:  # An ear has passed the talker.
-            self.lean, self.shape = -self.lean, -self.shape
+        # An ear may pass the talker, so what the spectrum said of a side stays with each bearing.
+        said = self._faded * self._said + np.outer((self._lean, self._shape), SIDE)
+        self._said, self._faded, self._lean, self._shape = turned(said, degrees), 1.0, 0.0, 0.0
+
+    def leaning(self, cell: int) -> tuple[float, float]:
+        """The leaky sums of the blocks' lean and shape, as for the side that `cell` is on now."""
+        if not self._faded:
+            return self._lean, self._shape
+        lean, shape = (self._said[:, cell] * (self._faded * SIDE[cell])).tolist()
+        return self._lean + lean, self._shape + shape
 
     def correct(self, likelihood: Density) -> None:
         """p(θ, v) ← L(θ) p(θ, v), for a `likelihood` whose mean under the density is 1."""
@@ -146,8 +155,8 @@ class Track:
         self.weight += weight
         self.all_weight += measurement.weight
         self.fit += weight * measurement.fit
-        self.lean += weight * measurement.lean
-        self.shape += weight * measurement.shape
+        self._lean += weight * measurement.lean
+        self._shape += weight * measurement.shape
         if share > 0.5:
             self._unheard = self._steps = 0
         if hit and (share > 0.5 or not self.id):
@@ -161,8 +170,9 @@ class Track:
         self.weight *= kept
         self.all_weight *= kept
         self.fit *= kept
-        self.lean *= kept
-        self.shape *= kept
+        self._lean *= kept
+        self._shape *= kept
+        self._faded *= kept
 
     def adopt(self, newcomer: "Track") -> None:
         """The newcomer is this talker, who has moved: their place is new, but not their side."""

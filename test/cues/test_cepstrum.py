@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from binaural_localization.cues.cepstrum import CepstrumCues, cosine_basis, ild_cepstrum
-from binaural_localization.training.conditions import observe
+from binaural_localization.training.conditions import LEAD_BLOCKS, observe
 
 BOTH = np.arange(2)
 
@@ -61,7 +61,7 @@ def test_in_a_stream_a_block_counts_by_how_far_it_is_above_the_noise():
         rng = np.random.default_rng(0)
         audio = rng.normal(0, 1e-3, (17_280, 2))
         audio[16_000:] += rng.normal(0, 1e-3 * 10 ** (snr_db / 20), (1280, 1))
-        return observe(CepstrumCues(), audio, 16_000, BOTH).weights[25].sum()
+        return observe(CepstrumCues(), audio).weights[25 - LEAD_BLOCKS].sum()
 
     assert weight(40) == pytest.approx(1, abs=0.05)
     assert weight(10) < 0.25

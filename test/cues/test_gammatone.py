@@ -9,7 +9,7 @@ from binaural_localization.cues.gammatone import (
     hair_cells,
     time_difference,
 )
-from binaural_localization.training.conditions import observe
+from binaural_localization.training.conditions import LEAD_BLOCKS, observe
 
 ALL = np.arange(32)
 
@@ -86,6 +86,6 @@ def test_in_a_stream_a_band_counts_only_where_the_source_is_above_the_noise():
     audio = rng.normal(0, 1e-3, (24_000, 2))
     low_pass = signal.butter(8, 1500, fs=16_000, output="sos")
     audio[16_000:] += signal.sosfilt(low_pass, rng.normal(0, 0.1, 8000))[:, None]
-    weights = observe(GammatoneCues(), audio, 16_000, np.array([10, 31])).weights
-    heard, drowned = weights[26:].sum(axis=(0, 1))
+    weights = observe(GammatoneCues(), audio).weights[..., [10, 31]]
+    heard, drowned = weights[26 - LEAD_BLOCKS :].sum(axis=(0, 1))
     assert heard > 20 * drowned

@@ -41,7 +41,10 @@ def test_the_side_of_the_ear_that_hears_first_and_left_is_positive(model, early_
     audio[:, early_ear] = source
     estimates = localize(audio + rng.normal(0, 0.003, audio.shape), model=model)
     # Woodworth: 250 µs on a head of 8.75 cm is 29°.
-    assert np.median(active_degrees(estimates)) == pytest.approx(sign * 29, abs=6)
+    sine = np.median(np.sin(np.radians(active_degrees(estimates))))
+    assert np.degrees(np.arcsin(sine)) == pytest.approx(sign * 29, abs=6)
+    # No real head has so flat a level difference, so the side is anyone's guess.
+    assert estimates[-1].confidence < 0.8 or model == "kemar_itld"
 
 
 @pytest.mark.parametrize("rate", [8000, 11_025, 22_050, 37_801, 44_100, 48_000, 96_000])

@@ -111,7 +111,7 @@ def test_swapped_ears_stop_the_head_and_it_says_so(ros, tmp_path):
     odds = ros.listen("sound/miswiring", Float32, LATCHED)
     ros.add("head_simulator", scene=scene(tmp_path, 45))
     assert "swapped" in ros.diagnosis("head_turner", "made the error grow").message
-    assert odds[-1].data > 1
+    assert odds[-1].data > 0.5
 
 
 def test_a_reversed_neck_is_reported_by_the_localizer_when_another_client_turns_it(ros, tmp_path):

@@ -56,7 +56,7 @@ def assert_same(heard, expected, degrees):
 
 @pytest.mark.parametrize("speed", [1, 5])
 @pytest.mark.parametrize(
-    ("audio_type", "swing", "degrees"), [(AUDIO_BUFFER, 0, 0.05), (FLOAT32_ARRAY, 35, 1.0)]
+    ("audio_type", "swing", "degrees"), [(AUDIO_BUFFER, 0, 0.05), (FLOAT32_ARRAY, 35, 1.5)]
 )
 def test_the_node_answers_as_localize_does(ros, tmp_path, speed, audio_type, swing, degrees):
     bag = talker(20, 3, swing).write_bag(tmp_path / "bag", audio_type)

@@ -25,7 +25,7 @@ while [child for child in children if child.poll() is None]:
 NECK = "-p neck_joint:=j -p command_topic:=commands -p neck_min_deg:=-60 -p neck_max_deg:=60"
 
 
-def start(ros, *commands, prefix=()):
+def start(ros, *commands, prefix=("env", "--default-signal=INT")):
     """The parent, and its children's ids once they have become their commands."""
     parent = ros.run([*prefix, sys.executable, "-c", PARENT, *commands])
     line = ros.wait_for(lambda: "\n" in parent.log and parent.log.splitlines()[0])

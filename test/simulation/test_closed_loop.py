@@ -44,6 +44,8 @@ def yaw_deg(steps, time):
 def test_the_head_faces_each_talker_in_turn(play, driver):
     steps = play(talkers(45, -60, 0), driver=driver)
     assert [yaw_deg(steps, time) for time in (3.5, 7.5, 11.5)] == pytest.approx([45, -60, 0], abs=6)
+    # The second talker passes from behind an ear to before it, which says nothing of the wiring.
+    assert max(one.estimate.miswiring for step in steps for one in step.estimates) < 1.5
 
 
 @pytest.mark.parametrize(("bearing", "yaw"), [(10, 10), (170, 90)])
