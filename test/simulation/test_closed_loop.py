@@ -17,8 +17,8 @@ ROOM = "room: {}\nservo: {}\ndiffuse_noise_db: -45\n"
 
 @pytest.fixture
 def play(tmp_path):
-    def play(text, model="kemar", swap=False, **options):
-        (tmp_path / "scene.yaml").write_text(ROOM + text)
+    def play(text, model="kemar", swap=False, room=ROOM, **options):
+        (tmp_path / "scene.yaml").write_text(room + text)
         scene = read_scene(tmp_path / "scene.yaml")
         if swap:
             head = replace(scene.head, impulses=scene.head.impulses[:, :, ::-1])
@@ -53,6 +53,16 @@ def test_two_bare_microphones_tell_front_from_back_by_turning(play, bearing, yaw
     steps = play("head: pair:0.15\n" + talkers(bearing), "pair:0.15")
     assert State.PROBING in {step.state for step in steps}
     assert yaw_deg(steps, 4) == pytest.approx(yaw, abs=5)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_fan_causes_no_turn_after_another_client_has_moved_the_neck(play, seed):
+    steps = play(
+        f"duration_s: 20\nseed: {seed}\nfan: {{azimuth_deg: 100, level_db: -40}}\n"
+        "neck: {yaw_deg: {0: 0, 4: 0, 5: 60, 9: 60, 10.5: -60, 14: -60, 15: 0}}\n",
+        room="room: {rt60_s: 0.4}\nservo: {level_db: -32}\n",
+    )
+    assert not any(step.commanded for step in steps)
 
 
 def test_a_fan_clicks_and_the_servo_cause_no_turn(play):
