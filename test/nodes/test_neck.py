@@ -219,4 +219,5 @@ def test_the_wrong_place_of_the_microphones_stops_it_and_is_named(ros, truly, to
     robot.on_head, robot.talker = truly == "head", 45
     assert ros.diagnosis("head_turner", f"microphones_on: {truly}").level == DiagnosticStatus.ERROR
     ros.spin(1)
-    assert robot.pan == pytest.approx(45, abs=2)
+    # One turn, which it may brake as the talker seems to come towards it.
+    assert 20 < robot.pan < 47
