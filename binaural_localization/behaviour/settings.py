@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from binaural_localization.behaviour.motion import NeckLimits
 from binaural_localization.errors import BinauralError
+from binaural_localization.localization.mounting import NeckConvention
 from binaural_localization.settings import setting
 
 _FROM_PROFILE = "It comes from a robot:= profile or your parameter file."
 
 
 @dataclass(frozen=True)
-class NeckSettings:
+class NeckSettings(NeckConvention):
     """The joint, its limits and its topic have no defaults, so that nothing moves unasked."""
 
     neck_joint: str = setting(f"The joint in joint_states that turns the head. {_FROM_PROFILE}")
@@ -41,14 +42,6 @@ class NeckSettings:
         420.0,
         unit="degrees/s",
         limits=(10, 2000),
-    )
-    neck_sign: int = setting(
-        "1 if a positive joint position turns the head left, -1 if it turns it right.",
-        1,
-        choices=(1, -1),
-    )
-    neck_centre_deg: float = setting(
-        "The position at which the head faces forward.", 0.0, unit="degrees", limits=(-360, 360)
     )
     max_speed_deg_s: float = setting(
         "The fastest turn to command.", 120.0, unit="degrees/s", limits=(5, 720)
@@ -89,11 +82,6 @@ class NeckSettings:
     def period(self) -> float:
         """Seconds between streamed setpoints, or 0 where whole trajectories are sent."""
         return 0.0 if self.command_type == "trajectory" else 1 / self.command_rate_hz
-
-    @property
-    def centre(self) -> float:
-        """As a yaw: radians, left positive."""
-        return self.neck_sign * math.radians(self.neck_centre_deg)
 
     @property
     def limits(self) -> NeckLimits:

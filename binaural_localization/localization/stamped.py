@@ -21,7 +21,7 @@ from binaural_localization.audio.timeline import (
 from binaural_localization.localization.activity import DEFAULT_THRESHOLD
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.localizer import Localizer
-from binaural_localization.localization.mounting import Mounting
+from binaural_localization.localization.mounting import Mounting, NeckConvention
 from binaural_localization.localization.yaw import AUTO, HeadYaw, YawFollower
 from binaural_localization.model.model import Model
 from binaural_localization.settings import setting
@@ -30,21 +30,13 @@ _LONGEST_WAIT = 0.5
 
 
 @dataclass(frozen=True)
-class StreamSettings(Mounting):
+class StreamSettings(NeckConvention, Mounting):
     """How the microphones sit on the robot, and when they are listened to."""
 
     neck_joint: str = setting(
         "The joint in joint_states that turns the head. 'auto' takes the one whose name says so "
         "(head_yaw, neck_pan, head_1_joint and the like). Empty: the head is still.",
         AUTO,
-    )
-    neck_sign: int = setting(
-        "1 if a positive joint position turns the head left, -1 if it turns it right.",
-        1,
-        choices=(1, -1),
-    )
-    neck_centre_deg: float = setting(
-        "The position at which the head faces forward.", 0.0, unit="degrees", limits=(-360, 360)
     )
     audio_latency_s: float = setting(
         "How late the audio's stamps are, as with a driver that stamps on arrival.",
@@ -72,11 +64,6 @@ class StreamSettings(Mounting):
         limits=(0, 10),
         live=True,
     )
-
-    @property
-    def centre(self) -> float:
-        """As a yaw: radians, left positive."""
-        return self.neck_sign * math.radians(self.neck_centre_deg)
 
 
 @dataclass(frozen=True, slots=True)
