@@ -1,4 +1,4 @@
-"""Rewrites the end of docs/nodes.md from the launch files and the nodes' declarations."""
+"""Rewrites the end of docs/nodes.md, and nodes/parameter_list.py, from the declarations."""
 
 from pathlib import Path
 from xml.etree import ElementTree
@@ -8,6 +8,18 @@ from binaural_localization.settings import declarations
 
 REPOSITORY = Path(__file__).parents[1]
 PAGE = REPOSITORY / "docs" / "nodes.md"
+LIST = REPOSITORY / "binaural_localization" / "nodes" / "parameter_list.py"
+LIST_TEMPLATE = '''"""The parameters of all our nodes. scripts/build_reference.py writes this file.
+
+To find them at run time, each node would have to import all the others, which costs 60 MB.
+"""
+
+OURS = frozenset(
+    """
+{}
+    """.split()  # noqa: SIM905
+)
+'''
 MARK = "<!-- scripts/build_reference.py writes the rest of this page. -->\n"
 LAUNCH_FILES = ("hearing", "demo", "replay", "calibrate")
 
@@ -58,5 +70,11 @@ def page():
     )
 
 
+def parameter_list():
+    names = {one.name for name in EXECUTABLES for one in declarations(parameters_class(name))}
+    return LIST_TEMPLATE.format("\n".join(f"    {name}" for name in sorted(names)))
+
+
 if __name__ == "__main__":
     PAGE.write_text(page(), encoding="utf-8")
+    LIST.write_text(parameter_list(), encoding="utf-8")

@@ -5,21 +5,7 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 from binaural_localization.errors import BinauralError
-
-OURS = frozenset(
-    """
-    activity_threshold audio_latency_s best_effort channel_count
-    channel_topics channels chunk_s command_joints
-    command_rate_hz command_topic command_type confirm_s dead_band_deg device ears frame_id
-    front_only give_way_s hold_s look_at_distance_m loop
-    max_acceleration_deg_s2 max_backlog_s max_speed_deg_s
-    message_type microphones_on min_confidence model mounting_yaw_deg mute_tail_s
-    naoqi_full_speed_deg_s neck_centre_deg neck_joint neck_max_deg neck_min_deg neck_sign output
-    patience_s probe_deg rear return_after_s sample_format sample_rate scene settle_s stale_after_s
-    stamp_arrays start_enabled step_deg take_s wrong_way_talkers
-    """.split()  # noqa: SIM905
-)
-"""Those of all our nodes. A test keeps the list: importing every node would cost each 60 MB."""
+from binaural_localization.nodes.parameter_list import OURS
 
 _ROS = re.compile(r"use_sim_time|start_type_description_service|qos_overrides\..*")
 

@@ -4,7 +4,8 @@ import pytest
 
 from binaural_localization.errors import BinauralError
 from binaural_localization.nodes.executables import EXECUTABLES, parameters_class
-from binaural_localization.nodes.plumbing.parameter_names import OURS, SAFETY, check_names
+from binaural_localization.nodes.parameter_list import OURS
+from binaural_localization.nodes.plumbing.parameter_names import SAFETY, check_names
 from binaural_localization.settings import declarations
 
 NECK = {"neck_joint": "j", "command_topic": "commands", "neck_min_deg": -60, "neck_max_deg": 60}
@@ -30,7 +31,7 @@ def declared(*executables):
 
 
 def test_the_list_is_of_what_the_nodes_declare():
-    assert declared(*EXECUTABLES) == OURS, "bring OURS up to date, in parameter_names.py"
+    assert declared(*EXECUTABLES) == OURS, "run scripts/build_reference.py"
     assert set(SAFETY) <= declared("head_turner")
 
 
