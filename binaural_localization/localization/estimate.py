@@ -1,5 +1,6 @@
 """What the localizer answers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 
@@ -97,3 +98,15 @@ class Estimate:
     """Log odds, from all turns so far, that the ears are swapped or `head_yaw` is reversed."""
     inverted: bool = False
     """One microphone's polarity is the opposite of the model's, and is being corrected."""
+    elevation: float | None = None
+    """Radians above the horizon, with `azimuth`. None where the microphones cannot tell."""
+    head_tilt: float = 0.0
+    """Radians by which the head looks up at `time`. The other angles are as if it were level."""
+    left_out: tuple[int, ...] = ()
+    """An array's microphones that have failed, counted from 0. The others go on without them."""
+    speech: float | None = None
+    """The probability that the source at `azimuth` is speech. None without a speech model."""
+    voice: NDArray[np.float32] | None = None
+    """If asked for: 40 ms of the current talker, mono, `Localizer.voice_delay` frames behind."""
+    voices: Mapping[int, NDArray[np.float32]] | None = None
+    """If asked for: the same 40 ms of each talker alone, by their `Source.id`."""

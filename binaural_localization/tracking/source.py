@@ -18,3 +18,7 @@ class Source:
     """Radians a second at which they walk to the left, in the fixed frame."""
     spoken: float = 0.0
     """Seconds for which they have been heard in all, without the gaps."""
+    elevation: float | None = None
+    """Radians above the horizon. None where the microphones cannot tell."""
+    speech: float | None = None
+    """The probability that this source is speech. None without a speech model."""
