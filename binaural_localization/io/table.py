@@ -53,17 +53,17 @@ class Row:
         return BinauralError(f"{self.path}, line {self.line}: {problem}")
 
 
-def read_table(path: str | Path, columns: Sequence[str]) -> list[Row]:
+def read_table(path: str | Path, columns: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
     """The rows below the header that names `columns`, in any order, case or punctuation.
 
     Commas, semicolons or tabs separate cells. Titles above the header, empty rows, comments and
-    further columns are passed over.
+    further columns are passed over. An `optional` column that is missing has empty cells.
     """
     path = Path(path)
     text = read_text(path, MAX_TABLE_BYTES)
     for delimiter in ",;\t":
         try:
-            rows = _rows(path, text, delimiter, columns)
+            rows = _rows(path, text, delimiter, columns, optional)
         except csv.Error as error:
             raise BinauralError(f"{path} is not a table ({error}). Save it as CSV UTF-8.") from None
         if rows is not None:
@@ -74,7 +74,9 @@ def read_table(path: str | Path, columns: Sequence[str]) -> list[Row]:
     )
 
 
-def _rows(path: Path, text: str, delimiter: str, columns: Sequence[str]) -> list[Row] | None:
+def _rows(
+    path: Path, text: str, delimiter: str, columns: Sequence[str], optional: Sequence[str]
+) -> list[Row] | None:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     for header in reader:
         names = [_column_key(cell) for cell in header]
@@ -84,11 +86,11 @@ def _rows(path: Path, text: str, delimiter: str, columns: Sequence[str]) -> list
             return None
     else:
         return None
-    keys = {column: _column_key(column) for column in columns}
+    keys = {column: _column_key(column) for column in (*columns, *optional)}
     for column, key in keys.items():
         if names.count(key) > 1:
             raise BinauralError(f"{path} has two columns named {column}. Remove or rename one.")
-    places = {column: names.index(key) for column, key in keys.items()}
+    places = {column: names.index(key) for column, key in keys.items() if key in names}
     rows = []
     for record in reader:
         cells = [unicodedata.normalize("NFC", cell).strip() for cell in record]
@@ -113,3 +115,9 @@ def _column_key(name: str) -> str:
 def csv_cell(text: str) -> str:
     """`text` such that a spreadsheet shows it, and does not take it for a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def plain_degrees(radians: float | None, digits: int = 2) -> float | None:
+    """An angle as it is written for people and their programs. None stays None: an empty cell."""
+    # The sum turns -0.0 into 0.0.
+    return None if radians is None else round(math.degrees(radians), digits) + 0.0

@@ -1,4 +1,4 @@
-"""Where the talkers really were: intervals of time, each with an azimuth."""
+"""Where the talkers really were: intervals of time, each with a direction."""
 
 import csv
 import io
@@ -8,9 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from binaural_localization import angles
-from binaural_localization.io.table import csv_cell, read_table
+from binaural_localization.io.table import Row, csv_cell, plain_degrees, read_table
 
 _COLUMNS = ("start_s", "end_s", "azimuth_deg")
+_ELEVATION = "elevation_deg"
+_UNKNOWN = ("", "-", "?", "na", "n/a", "#n/a", "nan")
+"""How people, spreadsheets, R and pandas leave a cell open."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +25,8 @@ class Interval:
     azimuth: float
     """Radians in the fixed frame, which is the head's own while the neck is at zero."""
     talker: str = ""
+    elevation: float | None = None
+    """Radians above the horizon. None where it is not known."""
 
 
 def truth_path(recording: Path) -> Path:
@@ -32,26 +37,39 @@ def truth_path(recording: Path) -> Path:
 
 
 def truth_table(intervals: Iterable[Interval]) -> bytes:
-    """The content of the file that `read_truth` reads."""
+    """The content of the file that `read_truth` reads. Elevations get a column if there are any."""
+    rows = list(intervals)
+    has_heights = any(each.elevation is not None for each in rows)
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow([*_COLUMNS, "talker"])
-    for each in intervals:
-        degrees = math.degrees(each.azimuth)
-        writer.writerow(
-            [round(each.start, 4), round(each.end, 4), round(degrees, 2), csv_cell(each.talker)]
-        )
+    writer.writerow([*_COLUMNS, "talker", *[_ELEVATION] * has_heights])
+    for each in rows:
+        times = round(each.start, 4), round(each.end, 4)
+        azimuth, elevation = map(plain_degrees, (each.azimuth, each.elevation))
+        writer.writerow([*times, azimuth, csv_cell(each.talker), *[elevation] * has_heights])
     return text.getvalue().encode(errors="backslashreplace")
 
 
 def read_truth(path: Path) -> list[Interval]:
-    """Rows of `start_s,end_s,azimuth_deg`. Time in no row is silence; rows may overlap."""
+    """Rows of `start_s,end_s,azimuth_deg`, and of `elevation_deg` where it is known.
+
+    Time in no row is silence; rows may overlap.
+    """
     intervals = []
-    for row in read_table(path, _COLUMNS):
+    for row in read_table(path, _COLUMNS, [_ELEVATION]):
         start, end, degrees = (row.number(column) for column in _COLUMNS)
         if not 0 <= start < end:
             raise row.error("end_s must come after start_s, in seconds from the first sample.")
         if abs(degrees) > 360:
             raise row.error(f"azimuth_deg is {degrees:g}. Give degrees, from -180 to 360.")
-        intervals.append(Interval(start, end, angles.wrap(math.radians(degrees))))
+        azimuth = angles.wrap(math.radians(degrees))
+        intervals.append(Interval(start, end, azimuth, elevation=_elevation(row)))
     return intervals
+
+
+def _elevation(row: Row) -> float | None:
+    if row.text(_ELEVATION).lower() in _UNKNOWN:
+        return None
+    if abs(degrees := row.number(_ELEVATION)) > 90:
+        raise row.error(f"{_ELEVATION} is {degrees:g}. Give degrees above the horizon, -90 to 90.")
+    return math.radians(degrees)

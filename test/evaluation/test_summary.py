@@ -113,3 +113,12 @@ def test_a_pose_at_the_origin_gives_its_heading(tmp_path):
     message = bag.build("geometry_msgs/msg/PoseStamped", header=header, pose=pose)
     truth.add(Event(Kind.TRUTH, 0, message))
     assert truth.align(track()).azimuths == pytest.approx(0.5)
+
+
+def test_the_truth_has_elevations_where_they_are_known(tmp_path):
+    path = tmp_path / "truth.csv"
+    path.write_bytes(truth_table([Interval(0, 1, 0, elevation=math.pi / 6), Interval(1, 2, 0)]))
+    assert [one.elevation for one in read_truth(path)] == [pytest.approx(math.pi / 6), None]
+    path.write_text("Elevation (°);start_s;end_s;azimuth_deg\nNA;0;1;0\n120;1;2;0", "utf-8")
+    with pytest.raises(BinauralError, match="line 3: elevation_deg is 120"):
+        read_truth(path)
