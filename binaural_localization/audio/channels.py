@@ -7,6 +7,9 @@ from numpy.typing import NDArray
 from binaural_localization.audio.timebase import LOWEST_RATE
 from binaural_localization.errors import BinauralError
 
+MICROPHONE_LIMITS = (2, 8)
+LAST_CHANNEL = 63
+"""Of those that a setting can name."""
 MAX_CHANNELS = 256
 MAX_SAMPLE_RATE = 384_000
 """Of what is read. Responses and speech are resampled, so they may pass the localizer's limit."""

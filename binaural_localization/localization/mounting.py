@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from binaural_localization.errors import BinauralError
 from binaural_localization.settings import setting
 
 
@@ -47,3 +48,41 @@ class NeckConvention:
     def centre(self) -> float:
         """As a yaw: radians, left positive."""
         return self.neck_sign * math.radians(self.neck_centre_deg)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TiltConvention:
+    """How a joint's position is read as the head's tilt, which is positive upwards.
+
+    Joints' names do not tell their sign: REP 103's pitch is positive downwards, as on NAO and
+    Pepper, and TIAGo's joint upwards. So neither the joint nor the sign is ever guessed.
+    """
+
+    tilt_joint: str = setting(
+        "The joint in joint_states that tilts the head. Empty: the head counts as level.", ""
+    )
+    tilt_sign: int | None = setting(
+        "1 if a positive position of tilt_joint lifts the face, -1 if it lowers it, as a pitch "
+        "about the y axis does. It must be set with tilt_joint.",
+        None,
+        choices=(1, -1),
+    )
+    tilt_centre_deg: float = setting(
+        "The position at which the head is level.", 0.0, unit="degrees", limits=(-360, 360)
+    )
+
+    def __post_init__(self) -> None:
+        if self.tilt_joint and self.tilt_sign is None:
+            raise BinauralError(
+                f"Set tilt_sign for {self.tilt_joint}: 1 if a positive position lifts the face, "
+                "-1 if it lowers it (in the URDF, an axis of 0 1 0). "
+                "There is no default: the wrong sign gives wrong angles."
+            )
+
+    def tilt_at(self, position: float) -> float:
+        """Radians by which the head looks up, for the joint's position in radians."""
+        return (self.tilt_sign or 0) * (position - math.radians(self.tilt_centre_deg))
+
+    def tilt_position(self, tilt: float) -> float:
+        """The joint's position at which the head looks up by `tilt`, both in radians."""
+        return (self.tilt_sign or 0) * tilt + math.radians(self.tilt_centre_deg)
