@@ -46,6 +46,14 @@ def foreign_messages():
 
 
 @pytest.fixture
+def tf_message(foreign_messages):
+    """The class `tf2_msgs/TFMessage`. Nodes that are made in this process from now on have it."""
+    from testbed.foreign_messages import load
+
+    return load("tf2").TFMessage
+
+
+@pytest.fixture
 def ros2_launch(ros, tmp_path):
     """A function that starts one of our launch files, or a Path, with the real `ros2 launch`."""
     if not shutil.which("ros2"):

@@ -4,6 +4,7 @@ Two of the packages have the same name, so each is built under a prefix of its o
 sees one only through the environment that `generate` returns.
 """
 
+import ctypes
 import fcntl
 import hashlib
 import importlib.util
@@ -12,6 +13,8 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+from binaural_localization.audio.ros_messages import message_class
 
 CACHE = Path(__file__).parents[1] / ".messages_cache"
 """Hidden, so that colcon does not take what is in it for packages to build."""
@@ -43,6 +46,8 @@ PACKAGES = {
             "uint32 sampling_frequency; uint32 frame_sample_count; uint8[] data"
         },
     ),
+    "tf2": ("tf2_msgs", {"TFMessage": "geometry_msgs/TransformStamped[] transforms"}),
+    "hri": ("hri_msgs", {"IdsList": f"{HEADER}; string[] ids"}),
     "naoqi": (
         "naoqi_bridge_msgs",
         {
@@ -62,23 +67,49 @@ CMAKE_LISTS = """cmake_minimum_required(VERSION 3.20)
 project({name})
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
-find_package(std_msgs REQUIRED)
+find_package({uses} REQUIRED)
 # The ROS wheels name an include folder of the machine that built them.
-foreach(used std_msgs builtin_interfaces)
+foreach(used {uses} std_msgs builtin_interfaces)
   set_target_properties(${{used}}::${{used}}__rosidl_generator_py
     PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "")
 endforeach()
-rosidl_generate_interfaces({name} {files} DEPENDENCIES std_msgs)
+rosidl_generate_interfaces({name} {files} DEPENDENCIES {uses})
 ament_package()
 """
+_LIBRARIES = (
+    "generator_c",
+    "typesupport_c",
+    "typesupport_fastrtps_c",
+    "typesupport_introspection_c",
+    "generator_py",
+)
 
 
 def can_generate():
     return bool(shutil.which("cmake") and importlib.util.find_spec("ament_package"))
 
 
-def generate(package):
-    """The environment variables with which a new process can use one of PACKAGES."""
+def generate(*packages):
+    """The environment variables with which a new process can use these of PACKAGES."""
+    prefixes = [_installed(package) for package in packages]
+    return {
+        "PYTHONPATH": _before("PYTHONPATH", *(next(x.glob("**/*-packages")) for x in prefixes)),
+        "LD_LIBRARY_PATH": _before("LD_LIBRARY_PATH", *(x / "lib" for x in prefixes)),
+    }
+
+
+def load(package):
+    """Its `msg` module, in this process and for good: not for one that changes a node's choices."""
+    prefix, name = _installed(package), PACKAGES[package][0]
+    # ROS opens these by name alone, and LD_LIBRARY_PATH is read only when a process starts.
+    for library in _LIBRARIES:
+        ctypes.CDLL(prefix / "lib" / f"lib{name}__rosidl_{library}.so")
+    sys.path.append(str(next(prefix.glob("**/*-packages"))))
+    message_class.cache_clear()
+    return importlib.import_module(f"{name}.msg")
+
+
+def _installed(package):
     recipe = repr((PACKAGES[package], CMAKE_LISTS, importlib.util.find_spec("rclpy").origin))
     folder = CACHE / f"{package}-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}"
     folder.mkdir(parents=True, exist_ok=True)
@@ -87,15 +118,11 @@ def generate(package):
         if not (folder / "done").exists():
             _build(*PACKAGES[package], folder)
             (folder / "done").touch()
-    prefix = folder / "install"
-    return {
-        "PYTHONPATH": _before("PYTHONPATH", next(prefix.glob("**/*-packages"))),
-        "LD_LIBRARY_PATH": _before("LD_LIBRARY_PATH", prefix / "lib"),
-    }
+    return folder / "install"
 
 
-def _before(variable, path):
-    return os.pathsep.join(filter(None, [str(path), os.environ.get(variable)]))
+def _before(variable, *paths):
+    return os.pathsep.join(filter(None, [*map(str, paths), os.environ.get(variable)]))
 
 
 def _build(name, messages, folder):
@@ -104,7 +131,8 @@ def _build(name, messages, folder):
         (folder / "msg" / f"{message}.msg").write_text(fields.replace("; ", "\n") + "\n")
     files = " ".join(f"msg/{message}.msg" for message in messages)
     (folder / "package.xml").write_text(MANIFEST.format(name=name))
-    (folder / "CMakeLists.txt").write_text(CMAKE_LISTS.format(name=name, files=files))
+    uses = "geometry_msgs" if "geometry_msgs/" in str(messages) else "std_msgs"
+    (folder / "CMakeLists.txt").write_text(CMAKE_LISTS.format(name=name, files=files, uses=uses))
     prefixes = os.environ.get("AMENT_PREFIX_PATH", sys.prefix)
     environment = os.environ | {
         "AMENT_PREFIX_PATH": prefixes,

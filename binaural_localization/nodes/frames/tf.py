@@ -1,0 +1,54 @@
+"""Directions as TF frames, without `tf2_ros`, which needs far more than its message."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
+from rclpy.node import Node
+
+from binaural_localization.audio.ros_messages import message_class
+from binaural_localization.nodes.plumbing.polling import Unwatched
+
+TF_TYPE = "tf2_msgs/msg/TFMessage"
+QUEUE_DEPTH = 100
+"""As `tf2_ros.TransformBroadcaster` has it."""
+
+
+class Frames:
+    """Publishes on `/tf`. Where `tf2_msgs` is not installed nobody could listen, so it does not.
+
+    A listener never forgets a frame's name: use the same few again and again.
+    """
+
+    def __init__(self, node: Node) -> None:
+        self._type = message_class(TF_TYPE)
+        self._publisher = self._type and node.create_publisher(
+            self._type, "/tf", QUEUE_DEPTH, callback_group=Unwatched()
+        )
+
+    def publish(self, header: Any, positions: Mapping[str, Sequence[float]]) -> None:
+        """A frame of each name at that x, y and z in the header's frame, its x axis outwards."""
+        # TF refuses a frame that has no parent, with a warning in every listener.
+        if positions and header.frame_id and self._is_wanted():
+            transforms = [
+                TransformStamped(header=header, child_frame_id=name, transform=_outwards(*position))
+                for name, position in positions.items()
+            ]
+            self._publisher.publish(self._type(transforms=transforms))
+
+    def _is_wanted(self) -> bool:
+        return bool(self._publisher and self._publisher.get_subscription_count())
+
+
+def _outwards(x: float, y: float, z: float) -> Any:
+    half_yaw, half_pitch = math.atan2(y, x) / 2, -math.atan2(z, math.hypot(x, y)) / 2
+    return Transform(
+        translation=Vector3(x=float(x), y=float(y), z=float(z)),
+        rotation=Quaternion(
+            x=-math.sin(half_yaw) * math.sin(half_pitch),
+            y=math.cos(half_yaw) * math.sin(half_pitch),
+            z=math.sin(half_yaw) * math.cos(half_pitch),
+            w=math.cos(half_yaw) * math.cos(half_pitch),
+        ),
+    )
