@@ -1,4 +1,4 @@
-"""Takes and sweeps for calibration, on a small head that no shipped model fits."""
+"""Takes and sweeps for calibration, on a small head and an array that no shipped model fits."""
 
 import math
 import re
@@ -7,9 +7,10 @@ from functools import cache
 
 import numpy as np
 
-from binaural_localization import Localizer
+from binaural_localization import Localizer, angles
 from binaural_localization.acoustics import rooms
-from binaural_localization.acoustics.sphere import sphere_responses
+from binaural_localization.acoustics.responses import HeadResponses, unit_vectors
+from binaural_localization.acoustics.sphere import sphere_responses, sphere_spectra
 from binaural_localization.acoustics.synthetic import speech_like
 from binaural_localization.behaviour.motion import NeckLimits, Waypoint
 from binaural_localization.calibration.listening import YawChunk
@@ -25,6 +26,19 @@ LIMITS = NeckLimits(math.radians(-62), math.radians(62), speed=2.0, acceleration
 def head():
     """Its ears sit well forward, so that front and back differ, and have unequal gains."""
     return sphere_responses(0.06, (math.radians(65), math.radians(-70)), (1, 0.6)).resampled(RATE)
+
+
+SHELL_RADIUS = 0.05
+SHELL_PLACES = unit_vectors(np.radians([40, -55, 150, -125]), np.radians(20))
+
+
+@cache
+def shell():
+    """Four microphones of unequal gain, unevenly round a rigid sphere and in no order."""
+    azimuths, hertz = angles.grid(72), np.fft.rfftfreq(128, 1 / RATE)
+    spectra = sphere_spectra(SHELL_RADIUS, hertz, unit_vectors(azimuths) @ SHELL_PLACES.T)
+    spectra *= np.clip((RATE / 2 - hertz) / 500, 0, 1)[:, None] * [1, 0.8, 1.2, 0.7]
+    return HeadResponses(azimuths, np.roll(np.fft.irfft(spectra, axis=1), 40, axis=1), RATE)
 
 
 def voice(kind, seconds, seed=0):
@@ -104,3 +118,17 @@ def place_in(instruction):
     """The degrees that a guide's instruction names."""
     match = re.search(r"(\d+)° to the robot's own (left|right)", instruction)
     return int(match[1]) * (1 if match[2] == "left" else -1) if match else 0
+
+
+def write_sofa(path, responses, places=None):
+    """A SOFA file of the plane, with the receivers' (microphones, 3) `places` if given."""
+    import h5py
+
+    with h5py.File(path, "w") as file:
+        file.attrs["DataType"] = "FIR"
+        file["Data.IR"] = responses.impulses.transpose(0, 2, 1)
+        file["Data.SamplingRate"] = [float(responses.sample_rate)]
+        file["SourcePosition"] = 2 * unit_vectors(responses.azimuths)
+        if places is not None:
+            file["ReceiverPosition"] = places[..., None]
+    return path

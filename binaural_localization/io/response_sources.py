@@ -1,6 +1,7 @@
 """Head responses from whatever users have: SOFA, CIPIC or a folder of impulse responses."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,7 +15,7 @@ from binaural_localization.errors import BinauralError
 from binaural_localization.io.cipic import read_cipic
 from binaural_localization.io.labels import read_labels
 from binaural_localization.io.skipped import warn_of
-from binaural_localization.io.sofa import MAX_SAMPLES, read_sofa
+from binaural_localization.io.sofa import MAX_SAMPLES, chosen_receivers, read_sofa
 
 _IMPULSE_SECONDS = 0.05
 _IMPULSE_SHARE = 0.25
@@ -25,12 +26,15 @@ _MIDDLE = np.sin(np.radians(10.5))
 _Directions = TypeVar("_Directions", HeadResponses, OffPlane)
 
 
-def read_responses(path: str | Path) -> HeadResponses:
-    """The head in a .sofa or CIPIC .mat file, or of a folder of stereo files.
+def read_responses(path: str | Path, channels: Sequence[int] | None = None) -> HeadResponses:
+    """The head or array in a .sofa or CIPIC .mat file, or of a folder of impulse responses.
 
-    One that was measured on one side only gets its mirror image for the other.
+    `channels` chooses among its receivers. Two ears that were measured on one side only get their
+    mirror image for the other.
     """
-    head = _read(Path(path))
+    head = _read(Path(path), channels)
+    if head.impulses.shape[2] > 2:
+        return head
     leftwards = np.sin(head.azimuths)
     left, right = leftwards.max(), -leftwards.min()
     if len(leftwards) < 3 or not min(left, right) < _MIDDLE < max(left, right):
@@ -56,21 +60,23 @@ def _mirrored(half: _Directions, reach: float) -> _Directions:
     return replace(half, **ordered)
 
 
-def _read(path: Path) -> HeadResponses:
+def _read(path: Path, channels: Sequence[int] | None) -> HeadResponses:
     if path.is_dir():
-        return _read_folder(path)
+        return _read_folder(path, channels)
     if not path.exists():
         raise BinauralError(f"There is no file or folder {path}. Check the path.")
-    reader = {".sofa": read_sofa, ".mat": read_cipic}.get(path.suffix.lower())
-    if reader is None:
-        raise BinauralError(
-            f"{path} is not a set of head responses. Give a .sofa file, a CIPIC .mat file, or a "
-            "folder with one stereo impulse response per direction."
-        )
-    return reader(path)
+    if path.suffix.lower() == ".sofa":
+        return read_sofa(path, channels)
+    if path.suffix.lower() == ".mat":
+        ears = chosen_receivers(2, channels, str(path))
+        return read_cipic(path).transformed(lambda impulses: impulses[..., ears])
+    raise BinauralError(
+        f"{path} is not a set of head responses. Give a .sofa file, a CIPIC .mat file, or a "
+        "folder with one impulse response per direction, with a channel for each microphone."
+    )
 
 
-def _read_folder(folder: Path) -> HeadResponses:
+def _read_folder(folder: Path, channels: Sequence[int] | None) -> HeadResponses:
     """Of repeated takes the first is used, as their delays need not be the same."""
     found = read_labels(folder)
     labels = {label.azimuth: label.path for label in reversed(found)}
@@ -79,10 +85,16 @@ def _read_folder(folder: Path) -> HeadResponses:
     takes: list[HeadResponses] = []
     seconds, rate = 0.0, 0
     for azimuth, path in sorted(labels.items()):
-        takes.append(_read_impulse(path, azimuth))
+        takes.append(_read_impulse(path, azimuth, channels))
+        microphones, usual = (takes[index].impulses.shape[2] for index in (-1, 0))
+        if microphones != usual:
+            raise BinauralError(
+                f"{path} has {microphones} channels, and {labels[min(labels)].name} has {usual}. "
+                "Save every direction with the same microphones, in the same order."
+            )
         seconds = max(seconds, takes[-1].impulses.shape[1] / takes[-1].sample_rate)
         rate = max(rate, takes[-1].sample_rate)
-        if 2 * len(labels) * seconds * rate > MAX_SAMPLES:
+        if microphones * len(labels) * seconds * rate > MAX_SAMPLES:
             raise BinauralError(
                 f"The responses in {folder} have over {MAX_SAMPLES:,} samples. "
                 "Cut them shorter, or use fewer directions."
@@ -95,12 +107,9 @@ def _read_folder(folder: Path) -> HeadResponses:
     return HeadResponses(np.array(sorted(labels)), impulses, rate, folder.resolve().name)
 
 
-def _read_impulse(path: Path, azimuth: float) -> HeadResponses:
+def _read_impulse(path: Path, azimuth: float, channels: Sequence[int] | None) -> HeadResponses:
     samples, rate = read_audio(path)
-    if samples.shape[1] != 2:
-        raise BinauralError(
-            f"{path} has {samples.shape[1]} channel(s). Save it in stereo, left ear first."
-        )
+    samples = samples[:, chosen_receivers(samples.shape[1], channels, str(path))]
     energy = np.cumsum(np.sum(samples.astype(float) ** 2, axis=1))
     start = np.searchsorted(energy, 0.05 * energy[-1]) + round(_IMPULSE_SECONDS * rate)
     if start < len(energy) and energy[start] < _IMPULSE_SHARE * energy[-1]:

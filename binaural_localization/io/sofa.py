@@ -1,5 +1,7 @@
 """Head responses in a SOFA (AES69) file."""
 
+import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,31 +11,37 @@ from numpy.typing import NDArray
 
 from binaural_localization.acoustics.responses import (
     HeadResponses,
+    Impulses,
     OffPlane,
     azimuths_and_elevations,
     unit_vectors,
     within_elevations,
 )
+from binaural_localization.audio.channels import MICROPHONE_LIMITS
 from binaural_localization.errors import BinauralError
 
 MAX_MEASUREMENTS = 1_000_000
 MAX_SAMPLES = 50_000_000
-"""In the horizontal plane, over all directions and both ears: 360 responses of 1.4 s at 48 kHz."""
+"""In the horizontal plane, over all directions and receivers: two ears' 360 of 1.4 s at 48 kHz."""
 OFF_PLANE_SAMPLES = 5_000_000
 """Off that plane. A denser set is thinned to fit."""
 MAX_ELEVATION_DEG = 5.0
 MAX_DELAY_SECONDS = 1.0
 _RING_WIDTH_DEG = 1.5
 _MARGIN = 16
+_MOST_COMPARED = 36
+"""Directions whose delays are compared with `ReceiverPosition`."""
+_CLEARLY = 0.5
+"""The correlation at which they count as agreeing."""
 
 Array = NDArray[np.float64]
 
 
-def read_sofa(path: str | Path) -> HeadResponses:
+def read_sofa(path: str | Path, receivers: Sequence[int] | None = None) -> HeadResponses:
     """The responses nearest to ear level, sorted by azimuth, with those above and below.
 
-    Channel 0 is taken as the left ear. `ReceiverPosition` is ignored: many published files have it
-    the wrong way round.
+    Of two `receivers`, by default all, the first is taken as the left ear. `ReceiverPosition` never
+    reorders them: many published files have it the wrong way round.
     """
     import h5py
 
@@ -42,7 +50,7 @@ def read_sofa(path: str | Path) -> HeadResponses:
         raise BinauralError(f"There is no file {path}. Check the path.")
     try:
         with h5py.File(path, "r") as file:
-            return _read(file, path.name)
+            return _read(file, path.name, receivers)
     except BinauralError as error:
         raise BinauralError(f"{path}: {error}") from None
     except (OSError, KeyError, IndexError, ValueError, TypeError, RuntimeError) as error:
@@ -51,7 +59,7 @@ def read_sofa(path: str | Path) -> HeadResponses:
         ) from None
 
 
-def _read(file: Any, name: str) -> HeadResponses:
+def _read(file: Any, name: str, receivers: Sequence[int] | None) -> HeadResponses:
     kind = _text(file, "DataType")
     if kind not in ("FIR", "TF"):
         raise BinauralError(
@@ -59,9 +67,8 @@ def _read(file: Any, name: str) -> HeadResponses:
             "Export it as SimpleFreeFieldHRIR."
         )
     data = file["Data.IR" if kind == "FIR" else "Data.Real"]
-    count, ears, taps = data.shape
-    if ears != 2:
-        raise BinauralError(f"it has {ears} receivers, not two. Export only the two ears.")
+    count, available, taps = data.shape
+    chosen = chosen_receivers(available, receivers, "it", "receiver")
     if not 0 < count <= MAX_MEASUREMENTS:
         raise BinauralError(
             f"it has {count:,} measurements, and 1 to {MAX_MEASUREMENTS:,} can be read. "
@@ -69,33 +76,74 @@ def _read(file: Any, name: str) -> HeadResponses:
         )
     positions = _sources_seen_from_the_head(file, count)
     rows, azimuths, limit = _horizontal_plane(positions)
-    _check_size(len(rows), taps)
-    impulses, rate = _impulses(file, kind, rows)
+    _check_size(len(rows) * len(chosen), taps)
+    impulses, rate = _impulses(file, kind, rows, chosen)
     if not np.isfinite(impulses).all():
         raise BinauralError("some responses hold NaN or infinity. Export it again without them.")
+    backwards = kind == "TF" and _runs_backwards(impulses)
+    if len(chosen) > 2:
+        stated, mirrored = _agreements(file, chosen, positions[rows], impulses)
+        backwards = kind == "TF" and (stated < -_CLEARLY or (backwards and stated < _CLEARLY))
+        if not backwards and mirrored > max(_CLEARLY, stated + _CLEARLY):
+            logging.getLogger(__name__).warning(
+                f"By ReceiverPosition, {name} has left and right exchanged. If those positions "
+                "are right, its azimuths run clockwise and it needs --clockwise."
+            )
     off_plane = None
     others = _off_plane_rows(positions, limit, OFF_PLANE_SAMPLES // impulses[0].size)
     # A sound plane is enough for a model, so a fault elsewhere does not cost the whole file.
     with suppress(BinauralError, OSError):
         if len(others):
             directions = azimuths_and_elevations(positions[others])
-            off_plane = OffPlane(*directions, _impulses(file, kind, others)[0]).usable()
+            off_plane = OffPlane(*directions, _impulses(file, kind, others, chosen)[0]).usable()
     order = np.argsort(azimuths)
-    return HeadResponses(azimuths[order], impulses[order], rate, name, off_plane)
+    head = HeadResponses(azimuths[order], impulses[order], rate, name, off_plane)
+    return head.transformed(_forwards) if backwards else head
 
 
-def _impulses(file: Any, kind: str, rows: NDArray[np.intp]) -> tuple[Array, int]:
-    """(rows, taps, 2) and their rate."""
+def chosen_receivers(
+    count: int, wanted: Sequence[int] | None, origin: str, word: str = "channel"
+) -> list[int]:
+    """Which of a source's `count` receivers to read: all, unless some are `wanted`."""
+    least, most = MICROPHONE_LIMITS
+    if count < least:
+        raise BinauralError(
+            f"{origin} has {count} {word}(s). Save it in stereo, left ear first, or with a {word} "
+            "for each microphone of an array."
+        )
+    if not wanted and count > most:
+        raise BinauralError(
+            f"{origin} has {count} {word}s, and a model has at most {most} microphones. "
+            "Choose them with --ears, such as --ears 0,1,2,3."
+        )
+    if wanted and max(wanted) >= count:
+        raise BinauralError(
+            f"{origin} has {word}s 0 to {count - 1}, so it has no {max(wanted)}. Correct --ears."
+        )
+    return list(wanted or range(count))
+
+
+def _rows(data: Any, rows: NDArray[np.intp], receivers: list[int]) -> Array:
+    """(rows, receivers, values). HDF5 takes one list of indices at a time."""
+    if receivers == list(range(data.shape[1])):
+        return np.asarray(data[rows], dtype=float)
+    return np.stack([np.asarray(data[rows, one], dtype=float) for one in receivers], axis=1)
+
+
+def _impulses(
+    file: Any, kind: str, rows: NDArray[np.intp], receivers: list[int]
+) -> tuple[Array, int]:
+    """(rows, taps, receivers) and their rate."""
     if kind == "FIR":
         data = file["Data.IR"]
         rate = _sample_rate(_variable(file, "Data.SamplingRate"))
-        impulses = np.asarray(data[rows], dtype=float)
+        impulses = _rows(data, rows, receivers)
         if "Data.Delay" in file:
-            delays = np.broadcast_to(_variable(file, "Data.Delay"), (len(data), 2))[rows]
-            impulses = _delayed(impulses, delays, rate)
+            delays = np.broadcast_to(_variable(file, "Data.Delay"), data.shape[:2])
+            impulses = _delayed(impulses, delays[rows][:, receivers], rate)
     else:
-        spectra = file["Data.Real"][rows] + 1j * file["Data.Imag"][rows]
-        impulses, rate = _from_spectra(spectra, _variable(file, "N"))
+        real, imaginary = (_rows(file[f"Data.{one}"], rows, receivers) for one in ("Real", "Imag"))
+        impulses, rate = _from_spectra(real + 1j * imaginary, _variable(file, "N"))
     return impulses.transpose(0, 2, 1), rate
 
 
@@ -107,7 +155,7 @@ def _text(node: Any, attribute: str) -> str:
 
 
 def _variable(file: Any, name: str) -> Array:
-    if file[name].size > 3 * MAX_MEASUREMENTS:
+    if file[name].size > MICROPHONE_LIMITS[1] * MAX_MEASUREMENTS:
         raise BinauralError(f"{name} is too large to be real. Export the file again.")
     values = np.asarray(file[name], dtype=float)
     if not np.isfinite(values).all():
@@ -115,10 +163,10 @@ def _variable(file: Any, name: str) -> Array:
     return values
 
 
-def _check_size(directions: int, taps: int) -> None:
-    if not 0 < 2 * directions * taps <= MAX_SAMPLES:
+def _check_size(responses: int, taps: int) -> None:
+    if not 0 < responses * taps <= MAX_SAMPLES:
         raise BinauralError(
-            f"its horizontal plane has {2 * directions * taps:,} samples, and 1 to "
+            f"its horizontal plane has {responses * taps:,} samples, and 1 to "
             f"{MAX_SAMPLES:,} can be read. Export shorter responses or fewer directions."
         )
 
@@ -209,7 +257,7 @@ def _delayed(impulses: Array, delays: Array, rate: int) -> Array:
     if delays.max() > MAX_DELAY_SECONDS * rate:
         raise BinauralError(f"Data.Delay spans over {MAX_DELAY_SECONDS:g} s. Give it in samples.")
     length = impulses.shape[2] + int(delays.max()) + 2 * _MARGIN
-    _check_size(len(impulses), length)
+    _check_size(delays.size, length)
     ramp = np.exp(-2j * np.pi * np.fft.rfftfreq(length) * (delays[..., None] + _MARGIN))
     return np.fft.irfft(np.fft.rfft(impulses, length) * ramp, length)
 
@@ -224,17 +272,50 @@ def _from_spectra(spectra: NDArray[np.complex128], frequencies: Array) -> tuple[
         raise BinauralError(
             "its frequencies are not evenly spaced from 0 Hz. Export it as SimpleFreeFieldHRIR."
         )
-    impulses = np.fft.irfft(spectra.conj() if _runs_backwards(spectra) else spectra)
+    impulses = np.fft.irfft(spectra)
     # Spectra are often relative to the head's centre, so the near ear's response starts before 0.
     peak = int(np.argmax(np.sum(impulses**2, axis=(0, 1))))
     impulses = np.roll(impulses, impulses.shape[-1] // 3 - peak, axis=-1)
     return impulses, _sample_rate(2 * frequencies[-1:])
 
 
-def _runs_backwards(spectra: NDArray[np.complex128]) -> bool:
+def _forwards(impulses: Impulses) -> Impulses:
+    """What `_from_spectra` gives for the conjugate spectra."""
+    return np.roll(impulses[:, ::-1], 2 * (impulses.shape[1] // 3) + 1, axis=1)
+
+
+def _leads_and_levels(impulses: Array) -> tuple[Array, Array]:
+    """(directions, pairs): the first receiver's lead in radians per bin, and its level in dB."""
+    first, second = np.triu_indices(impulses.shape[2], 1)
+    spectra = np.fft.rfft(impulses, axis=1)
+    steps = spectra[:, 1:] * spectra[:, :-1].conj()
+    leads = np.angle(np.einsum("dfi,dfj->dij", steps, steps.conj())[:, first, second])
+    power = np.sum(np.abs(spectra) ** 2, axis=1) + 1e-30
+    return leads, 10 * np.log10(power[:, first] / power[:, second])
+
+
+def _runs_backwards(impulses: Array) -> bool:
     """Whether the louder ear is the later one, as from solvers whose time factor is exp(-iωt)."""
-    cross = spectra[:, 0] * spectra[:, 1].conj()
-    lead = np.angle(np.sum(cross[:, 1:] * cross[:, :-1].conj(), axis=1))
-    power = np.sum(np.abs(spectra) ** 2, axis=2) + 1e-30
-    level = 10 * np.log10(power[:, 0] / power[:, 1])
-    return bool(np.ptp(level) > 3 and np.dot(level - level.mean(), lead) < 0)
+    leads, levels = _leads_and_levels(impulses)
+    return bool(np.ptp(levels, axis=0).max() > 3 and np.vdot(levels - levels.mean(0), leads) < 0)
+
+
+def _agreements(
+    file: Any, receivers: list[int], sources: Array, impulses: Array
+) -> tuple[float, float]:
+    """The delays' correlation with `ReceiverPosition`, and with its mirror image. 0 if unknown."""
+    count = file["Data.IR" if "Data.IR" in file else "Data.Real"].shape[1]
+    try:
+        places = _vectors(file, "ReceiverPosition", count, (0, 0, 0))[receivers]
+    except (BinauralError, ValueError):
+        return 0.0, 0.0
+    some = slice(None, None, -(-len(sources) // _MOST_COMPARED))
+    leads, _ = _leads_and_levels(impulses[some])
+    first, second = np.triu_indices(len(receivers), 1)
+
+    def correlation(sides: list[int]) -> float:
+        expected = sources[some] * sides @ (places[first] - places[second]).T
+        scale = np.linalg.norm(leads) * np.linalg.norm(expected)
+        return float(np.vdot(leads, expected) / (scale + 1e-30))
+
+    return correlation([1, 1, 1]), correlation([1, -1, 1])

@@ -110,7 +110,7 @@ def test_delays_kept_apart_go_into_the_responses(tmp_path):
     ("options", "reason"),
     [
         ({"positions": RING + np.array([0, 30, 0])}, "no usable horizontal plane"),
-        ({"ears": 4}, "4 receivers"),
+        ({"ears": 9}, "9 receivers.*--ears"),
         ({"data_type": "SOS"}, "only FIR and TF"),
         ({"Data.SamplingRate": [0.0]}, "sample rate"),
         ({"Data.IR": np.full((4, 2, 8), np.nan)}, "NaN"),
