@@ -19,6 +19,7 @@ def printable(text: str) -> str:
 
 def note(text: str) -> None:
     """Tell the user something that is not the result."""
+    sys.stdout.flush()  # Where both go to one place, the note would land inside a line.
     click.echo(printable(text), err=True)
 
 

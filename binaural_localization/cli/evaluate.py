@@ -22,7 +22,7 @@ from binaural_localization.cli.recording_options import (
 )
 from binaural_localization.evaluation.cases import constant_truth, find_cases
 from binaural_localization.evaluation.runs import Run, RunOptions, run_all
-from binaural_localization.evaluation.summary import METRICS, Summary, summarize
+from binaural_localization.evaluation.summary import METRICS, Summary, shown_metrics, summarize
 from binaural_localization.io.inputs import input_files
 from binaural_localization.io.table import csv_cell
 from binaural_localization.io.truth import read_truth
@@ -39,6 +39,9 @@ _THRESHOLDS = {
     "detection": ("--min-detection", "PERCENT"),
     "false_alarms": ("--max-false-alarms", "PERCENT"),
     "first_fix_s": ("--max-first-fix", "SECONDS"),
+    "elevation_error_deg": ("--max-elevation-error", "DEGREES"),
+    "speech_detection": ("--min-speech-detection", "PERCENT"),
+    "speech_false_alarms": ("--max-false-speech", "PERCENT"),
 }
 
 
@@ -68,10 +71,13 @@ def _limit_options(function: Callable[..., Any]) -> Callable[..., Any]:
     "--azimuth", type=Number(-360, 360), metavar="DEGREES", help="Truth: one talker, throughout."
 )
 @click.option(
+    "--elevation", type=Number(-90, 90), metavar="DEGREES", help="Their height, up positive."
+)
+@click.option(
     "--truth",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     metavar="CSV",
-    help="Truth: rows of start_s, end_s, azimuth_deg.",
+    help="Truth: rows of start_s, end_s, azimuth_deg and, if known, elevation_deg.",
 )
 @click.option("--truth-topic", metavar="NAME", help="Truth: a bag's topic of poses or points.")
 @click.option(
@@ -91,6 +97,7 @@ def command(
     inputs: Sequence[Path],
     names: Sequence[str],
     azimuth: float | None,
+    elevation: float | None,
     truth: Path | None,
     truth_frame: str | None,
     as_json: bool,
@@ -110,13 +117,15 @@ def command(
     """
     if sum(one is not None for one in (azimuth, truth, reading.truth_topic or None)) > 1:
         raise click.UsageError("Give only one of --azimuth, --truth and --truth-topic.")
-    for field in ("within_5", "within_10", "detection"):
+    if elevation is not None and azimuth is None:
+        raise click.UsageError("--elevation goes with --azimuth. In a table, add elevation_deg.")
+    for field in ("within_5", "within_10", "detection", "speech_detection"):
         if 0 < (limit := limits[field] or 0) <= 1:
             raise click.UsageError(f"{_THRESHOLDS[field][0]} is in percent: {100 * limit:g}?")
     models = {name: load_model(name) for name in names or [""]}
     given = read_truth(truth) if truth else None
     if azimuth is not None:
-        given = constant_truth(math.radians(azimuth))
+        given = constant_truth(math.radians(azimuth), elevation and math.radians(elevation))
     cases = find_cases(inputs, given, from_topic=bool(reading.truth_topic))
     read = input_files(*inputs, *(case.path for case in cases), truth, *map(model_path, names))
     outputs = Outputs(csv_path, report, inputs=read)
@@ -129,8 +138,9 @@ def command(
     if as_json:
         click.echo(json.dumps(_document(runs, totals, failures), indent=2))
     else:
-        rows = ([name, *(one.text(total) for one in METRICS)] for name, total in totals.items())
-        print_table(["Model", *(one.heading for one in METRICS)], rows, left=1)
+        shown = shown_metrics(totals.values())
+        rows = ([name, *(one.text(total) for one in shown)] for name, total in totals.items())
+        print_table(["Model", *(one.heading for one in shown)], rows, left=1)
     every_run = (run for own in runs.values() for run in own)
     for text in dict.fromkeys(f"{run.path}: {text}" for run in every_run for text in run.notes):
         note(text)
@@ -183,10 +193,13 @@ def _document(
 
 def _write_csv(file: TextIO, runs: Mapping[str, Sequence[Run]]) -> None:
     file.write("\ufeff")  # The byte order mark tells Excel that accents in names are UTF-8.
-    writer = csv.writer(file)
-    writer.writerow(["model", "recording", *(field.name for field in fields(Summary)), "notes"])
+    figures = [field.name for field in fields(Summary)]
+    later = [metric.field for metric in METRICS if metric.optional]
+    first = [figure for figure in figures if figure not in later]
+    writer = csv.DictWriter(file, ["model", "recording", *first, "notes", *later])
+    writer.writeheader()
     for name, own in runs.items():
         for run in own:
-            names = csv_cell(name), csv_cell(str(run.path))
-            figures = _plain(summarize([run])).values()
-            writer.writerow([*names, *figures, csv_cell(" ".join(run.notes))])
+            texts = {"model": name, "recording": str(run.path), "notes": " ".join(run.notes)}
+            cells = {column: csv_cell(text) for column, text in texts.items()}
+            writer.writerow({**cells, **_plain(summarize([run]))})

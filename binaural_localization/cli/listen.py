@@ -13,7 +13,9 @@ from binaural_localization.catalog import load_model
 from binaural_localization.cli.console import note
 from binaural_localization.cli.localize import estimate_fields
 from binaural_localization.cli.options import Number, ears_option, model_option
-from binaural_localization.localization.estimate import INVERTED_ADVICE, Estimate, Status
+from binaural_localization.evaluation.faults import faults_of
+from binaural_localization.evaluation.turns import is_other_sound
+from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.localizer import Localizer
 from binaural_localization.model.model import Model
 
@@ -59,16 +61,14 @@ def command(
     """
     model = load_model(model_name)
     microphone = Microphone(CaptureSettings(device, ears or (0, 1), rate))
-    reported: set[Status] = set()
-    next_line, was_inverted = 0.0, False
+    reported: set[str] = set()
+    next_line = 0.0
     with suppress(KeyboardInterrupt), closing(_estimates(microphone, model)) as estimates:
         for estimate in estimates:
-            if estimate.status.is_fault and estimate.status not in reported:
-                reported.add(estimate.status)
-                note(estimate.status.advice)
-            if estimate.inverted and not was_inverted:
-                note(INVERTED_ADVICE)
-            was_inverted = estimate.inverted
+            for advice in faults_of(estimate):
+                if advice not in reported:
+                    reported.add(advice)
+                    note(advice)
             if as_json:
                 click.echo(json.dumps(estimate_fields(estimate)))
             elif estimate.active and estimate.time >= next_line:
@@ -96,7 +96,13 @@ def _line(estimate: Estimate) -> str:
     gauge = ["·"] * (_GAUGE_STEPS + 1)
     gauge[_GAUGE_STEPS // 2] = "|"
     gauge[round(_GAUGE_STEPS * (0.5 - estimate.azimuth / math.tau))] = "●"
-    return (
+    line = (
         f"{estimate.time:7.2f} s  {round(math.degrees(estimate.azimuth)):+4d}°  "
         f"confidence {estimate.confidence:.2f}  left {''.join(gauge)} right"
     )
+    if estimate.elevation is not None:
+        up = round(math.degrees(estimate.elevation))
+        line += f"  {abs(up):2d}° {'down' if up < 0 else 'up':4}"
+    if estimate.speech is not None:
+        line += f"  speech {estimate.speech:.2f}" + "  not speech" * is_other_sound(estimate.speech)
+    return line.rstrip()

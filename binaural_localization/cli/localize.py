@@ -2,7 +2,6 @@
 
 import csv
 import json
-import math
 import signal
 import sys
 from collections.abc import Callable
@@ -27,16 +26,29 @@ from binaural_localization.cli.recording_options import (
     stream_options,
     threshold_option,
 )
+from binaural_localization.evaluation.faults import FaultLog
 from binaural_localization.evaluation.offline import localize_recording
 from binaural_localization.evaluation.track import TrackBuilder
-from binaural_localization.evaluation.turns import FaultLog, TurnLog
+from binaural_localization.evaluation.turns import Turn, TurnLog, is_other_sound
 from binaural_localization.io.inputs import input_files
 from binaural_localization.io.recording import open_recording
+from binaural_localization.io.table import plain_degrees
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.stamped import StampedEstimate, StreamSettings
 from binaural_localization.outputs import Outputs
 
-_CSV_COLUMNS = ["time", "azimuth_deg", "confidence", "active", "status", "head_yaw_deg", "stamp"]
+_CSV_COLUMNS = [
+    "time",
+    "azimuth_deg",
+    "confidence",
+    "active",
+    "status",
+    "head_yaw_deg",
+    "stamp",
+    "elevation_deg",
+    "speech",
+    "head_tilt_deg",
+]
 
 
 @click.command()
@@ -117,30 +129,32 @@ def estimate_fields(estimate: Estimate) -> dict[str, Any]:
     """An estimate as plain values, in seconds and degrees."""
     return {
         "time": round(estimate.time, 4),
-        "azimuth_deg": _degrees(estimate.azimuth),
+        "azimuth_deg": plain_degrees(estimate.azimuth),
         "confidence": round(estimate.confidence, 3),
         "active": estimate.active,
         "status": estimate.status.value,
-        "head_yaw_deg": _degrees(estimate.head_yaw),
+        "head_yaw_deg": plain_degrees(estimate.head_yaw),
         "inverted": estimate.inverted,
         "sources": [
             {
                 "id": source.id,
-                "azimuth_deg": _degrees(source.azimuth),
+                "azimuth_deg": plain_degrees(source.azimuth),
                 "confidence": round(source.confidence, 3),
                 "active": source.active,
+                "elevation_deg": plain_degrees(source.elevation),
+                "speech": source.speech and round(source.speech, 3),
             }
             for source in estimate.sources
         ],
+        "elevation_deg": plain_degrees(estimate.elevation),
+        "speech": estimate.speech and round(estimate.speech, 3),
+        "head_tilt_deg": plain_degrees(estimate.head_tilt),
+        "left_out": list(estimate.left_out),
     }
 
 
 def _fields(stamped: StampedEstimate) -> dict[str, Any]:
     return estimate_fields(stamped.estimate) | {"stamp": round(stamped.stamp, 6)}
-
-
-def _degrees(radians: float) -> float:
-    return round(math.degrees(radians), 2) + 0.0  # The sum turns -0.0 into 0.0.
 
 
 def _csv_output(file: TextIO) -> Callable[[StampedEstimate], object]:
@@ -157,18 +171,23 @@ def _print_turns(log: TurnLog) -> None:
         if not usual.is_fault:  # A fault has its own note.
             note(usual.advice)
         return
-    print_table(
-        ["Talker", "From (s)", "To (s)", "Azimuth (°, left +)", "Confidence"],
-        (
-            [
-                "-" if turn.talker is None else str(turn.talker),
-                f"{turn.start:.2f}",
-                f"{turn.end:.2f}",
-                f"{round(math.degrees(turn.azimuth), 1) + 0.0:+.1f}",
-                f"{turn.confidence:.2f}",
-            ]
-            for turn in turns
-        ),
-    )
+    cells = [_cells(turn) for turn in turns]
+    headings = [heading for heading in cells[0] if any(row[heading] for row in cells)]
+    print_table(headings, ([row[heading] for heading in headings] for row in cells))
     if log.head_moved:
         note("The table's azimuths are from the neck's zero position, not from the turned head.")
+
+
+def _cells(turn: Turn) -> dict[str, str]:
+    """By heading. What the microphones or the lack of a speech model leave open is empty."""
+    elevation = plain_degrees(turn.elevation, 1)
+    return {
+        "Talker": "-" if turn.talker is None else str(turn.talker),
+        "From (s)": f"{turn.start:.2f}",
+        "To (s)": f"{turn.end:.2f}",
+        "Azimuth (°, left +)": f"{plain_degrees(turn.azimuth, 1):+.1f}",
+        "Confidence": f"{turn.confidence:.2f}",
+        "Elevation (°, up +)": "" if elevation is None else f"{elevation:+.1f}",
+        "Speech": "" if turn.speech is None else f"{turn.speech:.2f}",
+        "": "not speech" if is_other_sound(turn.speech) else "",
+    }

@@ -5,6 +5,7 @@ import re
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from binaural_localization.localization.yaw import quaternion_yaw
 MAX_TALKERS = 8
 _POSE_REACH = 0.5
 _NOT_THE_HEAD = re.compile(r"(.*/)?(map|odom|world|earth|base_link|base_footprint)")
+_Vector = tuple[float, float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,21 +32,31 @@ class Truth:
     """(estimates, talkers) radians in the head's frame; NaN where fewer are speaking."""
     silent: NDArray[np.bool_]
     """Where nobody speaks. Where neither this nor an azimuth is set, the truth is unknown."""
+    elevations: NDArray[np.float64]
+    """Like `azimuths`, above the horizon; NaN also where they are not given."""
+    other_sound: NDArray[np.bool_]
+    """Where the truth has a sound that is not speech."""
 
 
 def align_intervals(intervals: Sequence[Interval], track: Track) -> Truth:
     """Each estimate takes the intervals that hold the middle of its 40 ms."""
     middles = track.time - STEP / 2
-    azimuths = np.full((len(middles), MAX_TALKERS), np.nan)
-    talkers = np.zeros(len(middles), int)
+    directions = np.full((2, len(middles), MAX_TALKERS), np.nan)
+    talkers, other_sound = np.zeros(len(middles), int), np.zeros(len(middles), bool)
     for interval in intervals:
         rows = np.arange(*np.searchsorted(middles, [interval.start, interval.end]))
+        if not interval.speech:
+            other_sound[rows] = True
+            continue
         if talkers[rows].max(initial=0) == MAX_TALKERS:
             raise _too_many(f"at {interval.start:g} s")
-        azimuths[rows, talkers[rows]] = interval.azimuth
+        directions[0, rows, talkers[rows]] = interval.azimuth
+        if interval.elevation is not None:
+            directions[1, rows, talkers[rows]] = interval.elevation
         talkers[rows] += 1
-    used = azimuths[:, : talkers.max(initial=1)]
-    return Truth(angles.wrap(used - track.head_yaw[:, None]), talkers == 0)
+    azimuths, elevations = directions[..., : talkers.max(initial=1)]
+    azimuths = angles.wrap(azimuths - track.head_yaw[:, None])
+    return Truth(azimuths, talkers == 0, elevations.copy(), other_sound)
 
 
 class PoseTruth:
@@ -54,7 +66,7 @@ class PoseTruth:
         self._frame = frame
         self._stamps = array("d")
         self._counts = array("q")
-        self._bearings = array("d")
+        self._vectors = array("d")
 
     def add(self, event: Event) -> None:
         message = event.message
@@ -68,21 +80,20 @@ class PoseTruth:
                 "If the head stands at that frame's origin and faces along its x axis with the "
                 "neck at zero, add --truth-frame fixed. If not, record poses in the head's frame."
             )
-        bearings = _bearings(message)
-        if len(bearings) > MAX_TALKERS:
+        vectors = _vectors(message)
+        if len(vectors) > MAX_TALKERS:
             raise _too_many("in one message")
-        if all(map(math.isfinite, bearings)):
+        if all(math.isfinite(x + y) for x, y, _ in vectors):
             self._stamps.append(stamp_of(message, event.arrival))
-            self._counts.append(len(bearings))
-            self._bearings.extend(bearings)
+            self._counts.append(len(vectors))
+            self._vectors.extend(chain.from_iterable(vectors))
 
     def align(self, track: Track) -> Truth:
         """Each estimate takes the nearest message within 0.5 s. A lone message holds throughout."""
         if not self._stamps:
             return align_intervals([], track)
         stamps, counts = np.array(self._stamps), np.array(self._counts)
-        bearings = np.full((len(stamps), counts.max(initial=1)), np.nan)
-        bearings[np.arange(bearings.shape[1]) < counts[:, None]] = self._bearings
+        bearings, elevations = self._directions(track)
         if self._frame != "fixed":
             # The head turns faster than a talker walks, so look up in the fixed frame.
             bearings += np.interp(stamps, track.stamp, np.unwrap(track.head_yaw))[:, None]
@@ -94,23 +105,44 @@ class PoseTruth:
             raise BinauralError(
                 "The truth's stamps lie nowhere near the audio's. Record both on the same clock."
             )
-        azimuths = angles.wrap(bearings[nearest] - track.head_yaw[:, None])
-        return Truth(np.where(known[:, None], azimuths, np.nan), known & (counts[nearest] == 0))
+        unknown = np.where(known, 0.0, np.nan)[:, None]
+        azimuths = angles.wrap(bearings[nearest] - track.head_yaw[:, None]) + unknown
+        silent = known & (counts[nearest] == 0)
+        return Truth(azimuths, silent, elevations[nearest] + unknown, np.zeros_like(silent))
+
+    def _directions(self, track: Track) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """(messages, talkers) azimuths and elevations, as a level head has them.
+
+        A topic that never leaves the plane is taken to give no heights.
+        """
+        counts = np.array(self._counts)
+        vectors = np.full((len(counts), counts.max(initial=1), 3), np.nan)
+        given = np.arange(vectors.shape[1]) < counts[:, None]
+        vectors[given] = np.reshape(self._vectors, (-1, 3))
+        x, y, z = vectors.transpose(2, 0, 1)
+        if not np.nan_to_num(z).any():
+            return np.arctan2(y, x), np.full_like(z, np.nan)
+        if self._frame != "fixed":
+            tilt = np.interp(self._stamps, track.stamp, track.head_tilt)[:, None]
+            up = np.nan_to_num(z)
+            x, z = x * np.cos(tilt) - up * np.sin(tilt), x * np.sin(tilt) + z * np.cos(tilt)
+        return np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
 
 
-def _bearings(message: Any) -> list[float]:
+def _vectors(message: Any) -> list[_Vector]:
+    """Towards each talker."""
     if hasattr(message, "point"):
-        return [math.atan2(message.point.y, message.point.x)]
+        return [(message.point.x, message.point.y, message.point.z)]
     if hasattr(message, "poses"):
-        poses = message.poses
-    else:
-        poses = [getattr(message.pose, "pose", message.pose)]
-    return [
-        math.atan2(pose.position.y, pose.position.x)
-        if pose.position.x or pose.position.y
-        else quaternion_yaw(pose.orientation)
-        for pose in poses
-    ]
+        return [_towards(pose) for pose in message.poses]
+    return [_towards(getattr(message.pose, "pose", message.pose))]
+
+
+def _towards(pose: Any) -> _Vector:
+    if pose.position.x or pose.position.y:
+        return pose.position.x, pose.position.y, pose.position.z
+    yaw = quaternion_yaw(pose.orientation)
+    return math.cos(yaw), math.sin(yaw), math.nan
 
 
 def _too_many(where: str) -> BinauralError:

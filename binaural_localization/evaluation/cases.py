@@ -19,9 +19,9 @@ class Case:
     """None: the truth is a topic in the bag."""
 
 
-def constant_truth(azimuth: float) -> list[Interval]:
+def constant_truth(azimuth: float, elevation: float | None = None) -> list[Interval]:
     """One talker, present throughout."""
-    return [Interval(0.0, math.inf, azimuth)]
+    return [Interval(0.0, math.inf, azimuth, elevation=elevation)]
 
 
 def find_cases(

@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from binaural_localization import angles
 from binaural_localization.evaluation import scores
+from binaural_localization.evaluation.alignment import Truth
 from binaural_localization.evaluation.track import Track
-from binaural_localization.evaluation.turns import STEP
+from binaural_localization.evaluation.turns import SPEECH_THRESHOLD, STEP
 
 _ESTIMATE, _TRUTH, _GREY = "#d9480f", "#2b8a3e", "#6b7280"
-_BLUE = "#1c64b8"
+_BLUE, _OTHER = "#1c64b8", "#862e9c"
 _MOST_POINTS = 6000
+_PANEL_INCHES = 1.1
 _TICKS = list(range(-180, 181, 45))
 
 # A file name in a script that the font lacks is drawn as boxes, which is warning enough.
@@ -23,13 +25,30 @@ warnings.filterwarnings("ignore", "Glyph .* missing from")
 
 
 def timeline_figure(
-    track: Track, truth: NDArray[np.float64] | None = None, title: str = "", height: float = 4.5
+    track: Track, truth: Truth | None = None, title: str = "", height: float = 4.5
 ) -> Figure:
-    """The posterior over time, under the estimates and the (estimates, talkers) `truth`.
+    """The posterior over time, under the estimates and the truth.
 
     All is turned into the fixed frame, where a talker stays in place while the head moves.
+    Elevation and the probability of speech get a panel each, where the track has them.
     """
-    figure, axes = _figure(11, height)
+    optional = {_draw_elevation: track.elevation, _draw_speech: track.speech}
+    panels = [draw for draw, values in optional.items() if not np.isnan(values).all()]
+    heights = [height - 0.8, *[_PANEL_INCHES] * len(panels)]
+    figure = _blank(11, height + _PANEL_INCHES * len(panels))
+    rows = figure.subplots(
+        len(heights), sharex=True, squeeze=False, gridspec_kw={"height_ratios": heights}
+    )[:, 0]
+    shown = slice(None, None, len(track.time) // _MOST_POINTS + 1)
+    for draw, axes in zip([_draw_azimuth, *panels], rows, strict=True):
+        draw(axes, track, truth, shown)
+    rows[0].set_title(_literal(title), loc="left")
+    rows[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=5, frameon=False, markerscale=2)
+    rows[-1].set_xlabel("Time (s)")
+    return figure
+
+
+def _draw_azimuth(axes: Axes, track: Track, truth: Truth | None, shown: slice) -> None:
     columns, directions = track.posterior.shape
     degrees = np.degrees(angles.grid(directions))
     order, half = np.argsort(degrees), 180 / directions
@@ -43,8 +62,7 @@ def timeline_figure(
         cmap="Blues",
         norm=PowerNorm(0.4, 0, 1),
     )
-    figure.colorbar(image, ax=axes, label="Posterior", pad=0.01, aspect=30)
-    shown = slice(None, None, len(track.time) // _MOST_POINTS + 1)
+    axes.figure.colorbar(image, ax=axes, label="Posterior", pad=0.01, aspect=30)
     time = track.time[shown]
 
     def in_room(azimuths: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -59,22 +77,61 @@ def timeline_figure(
         yaw = np.degrees(angles.wrap(track.head_yaw[shown]))
         axes.plot(time, yaw, color=_GREY, linewidth=1, linestyle="--", label="Head yaw")
     if truth is not None:
-        talkers = in_room(truth)
-        times = np.repeat(time, talkers.shape[1])
-        axes.plot(
-            times, talkers.ravel(), "s", color=_TRUTH, ms=4, mfc="none", mew=0.4, label="Truth"
-        )
-    heard = np.where(track.active[shown], in_room(track.azimuth), np.nan)
-    axes.plot(time, heard, ".", color=_ESTIMATE, markersize=2.5, label="Estimate")
-    axes.set(xlim=(0, end), ylim=(-183, 183), yticks=_TICKS, xlabel="Time (s)")
+        _draw_truth(axes, time, in_room(truth.azimuths))
+    _draw_estimates(axes, track, shown, in_room(track.azimuth))
+    if not np.isnan(track.aside).all():
+        label = None if track.other_sound[shown].any() else "Not speech"
+        axes.plot(time, in_room(track.aside), ".", color=_OTHER, markersize=2.5, label=label)
+    axes.set(xlim=(0, end), ylim=(-183, 183), yticks=_TICKS)
     axes.set_ylabel(f"Azimuth{' in the room' if track.head_yaw.any() else ''} (°, left +)")
-    axes.set_title(_literal(title), loc="left")
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=4, frameon=False, markerscale=2)
-    return figure
+
+
+def _draw_elevation(axes: Axes, track: Track, truth: Truth | None, shown: slice) -> None:
+    time = track.time[shown]
+    if track.head_tilt.any():
+        axes.plot(time, np.degrees(track.head_tilt[shown]), "--", color=_GREY, linewidth=1)
+    if truth is not None:
+        _draw_truth(axes, time, np.degrees(truth.elevations[shown]))
+    _draw_estimates(axes, track, shown, np.degrees(track.elevation[shown]))
+    axes.set(yticks=range(-90, 91, 45), ylim=(min(-10, axes.get_ylim()[0]), 93))
+    axes.set_ylabel("Elevation (°)")
+
+
+def _draw_speech(axes: Axes, track: Track, truth: Truth | None, shown: slice) -> None:
+    axes.axhline(SPEECH_THRESHOLD, color=_GREY, linewidth=0.5)
+    _draw_estimates(axes, track, shown, track.speech[shown])
+    axes.set(ylim=(-0.05, 1.05), yticks=[0, 0.5, 1], ylabel="P(speech)")
+
+
+def _draw_truth(axes: Axes, time: NDArray[np.float64], talkers: NDArray[np.float64]) -> None:
+    times = np.repeat(time, talkers.shape[1])
+    axes.plot(times, talkers.ravel(), "s", color=_TRUTH, ms=4, mfc="none", mew=0.4, label="Truth")
+
+
+def _draw_estimates(axes: Axes, track: Track, shown: slice, values: NDArray[np.float64]) -> None:
+    """A value for each shown estimate, drawn while it is active."""
+    time, other = track.time[shown], track.other_sound[shown]
+    heard = np.where(track.active[shown] & ~other, values, np.nan)
+    axes.plot(time, heard, ".", color=_ESTIMATE, markersize=2.5, label="Estimate")
+    if other.any():
+        axes.plot(time[other], values[other], ".", color=_OTHER, markersize=2.5, label="Not speech")
 
 
 def error_figure(estimated: NDArray[np.float64], truth: NDArray[np.float64]) -> Figure:
     """Mean and median error for each 10° of true azimuth."""
+    figure, axes = _error_bars(estimated, truth)
+    axes.set(xlim=(-190, 190), xticks=_TICKS[::2], xlabel="True azimuth (°, left +)")
+    return figure
+
+
+def elevation_error_figure(estimated: NDArray[np.float64], truth: NDArray[np.float64]) -> Figure:
+    """Mean and median error of elevation for each 10° of the true one."""
+    figure, axes = _error_bars(estimated, truth)
+    axes.set(xlim=(-95, 95), xticks=range(-90, 91, 30), xlabel="True elevation (°, up +)")
+    return figure
+
+
+def _error_bars(estimated: NDArray[np.float64], truth: NDArray[np.float64]) -> tuple[Figure, Axes]:
     figure, axes = _figure()
     errors = scores.errors_deg(estimated, truth)
     sectors = np.floor(np.degrees(truth) / 10 + 0.5) * 10
@@ -82,10 +139,9 @@ def error_figure(estimated: NDArray[np.float64], truth: NDArray[np.float64]) -> 
     groups = [errors[sectors == centre] for centre in centres]
     axes.bar(centres, [group.mean() for group in groups], 8, color=_BLUE, label="Mean")
     axes.plot(centres, [np.median(one) for one in groups], ".", color=_ESTIMATE, label="Median")
-    axes.set(xlim=(-190, 190), xticks=_TICKS[::2], ylim=(0, max(5, axes.get_ylim()[1] * 1.15)))
-    axes.set(xlabel="True azimuth (°, left +)", ylabel="Error (°)")
+    axes.set(ylim=(0, max(5, axes.get_ylim()[1] * 1.15)), ylabel="Error (°)")
     axes.legend(frameon=False, ncol=2)
-    return figure
+    return figure, axes
 
 
 def confusion_figure(estimated: NDArray[np.float64], truth: NDArray[np.float64]) -> Figure:
@@ -119,9 +175,13 @@ def calibration_figure(bins: list[scores.ConfidenceBin]) -> Figure:
     return figure
 
 
-def _figure(width: float = 3.9, height: float = 3.3) -> tuple[Figure, Axes]:
-    figure = Figure((width, height), dpi=130, constrained_layout=True)
+def _figure() -> tuple[Figure, Axes]:
+    figure = _blank(3.9, 3.3)
     return figure, figure.subplots()
+
+
+def _blank(width: float, height: float) -> Figure:
+    return Figure((width, height), dpi=130, constrained_layout=True)
 
 
 def _literal(text: str) -> str:

@@ -12,7 +12,14 @@ from matplotlib.figure import Figure
 
 from binaural_localization.evaluation import plots, scores
 from binaural_localization.evaluation.runs import Run
-from binaural_localization.evaluation.summary import METRICS, Summary, scored, summarize
+from binaural_localization.evaluation.summary import (
+    Metric,
+    Summary,
+    scored,
+    scored_elevations,
+    shown_metrics,
+    summarize,
+)
 
 MOST_TIMELINES = 12
 
@@ -20,18 +27,19 @@ MOST_TIMELINES = 12
 def html_report(runs: Mapping[str, Sequence[Run]], failures: Sequence[str] = ()) -> str:
     """`runs` holds each model's runs on the same recordings; `failures` are missed thresholds."""
     totals = [(name, summarize(own)) for name, own in runs.items()]
+    metrics = shown_metrics([total for _, total in totals])
     recordings = len(next(iter(runs.values())))
     page = files("binaural_localization.evaluation").joinpath("report.html").read_text("utf-8")
     return Template(page).substitute(
         scope=f"{recordings} recording(s), {totals[0][1].duration_s:.1f} s of audio.",
         failures=_paragraphs(failures, "failure"),
-        summary=_table("Model", totals),
-        models="\n".join(part for name, own in runs.items() for part in _model(name, own)),
-        glossary="".join(f"<dt>{one.heading}</dt><dd>{one.meaning}</dd>" for one in METRICS),
+        summary=_table("Model", totals, metrics),
+        models="\n".join(part for name, own in runs.items() for part in _model(name, own, metrics)),
+        glossary="".join(f"<dt>{one.heading}</dt><dd>{one.meaning}</dd>" for one in metrics),
     )
 
 
-def _model(name: str, runs: Sequence[Run]) -> Iterator[str]:
+def _model(name: str, runs: Sequence[Run], metrics: Sequence[Metric]) -> Iterator[str]:
     yield f"<h2>Model {escape(name)}</h2>"
     estimated, truth, confidence = scored(runs)
     if len(truth):
@@ -45,6 +53,8 @@ def _model(name: str, runs: Sequence[Run]) -> Iterator[str]:
                 bins
             ),
         }
+        if (elevations := scored_elevations(runs)).size:
+            charts["Error of elevation."] = plots.elevation_error_figure(*elevations)
         yield '<div class="charts">'
         for caption, figure in charts.items():
             yield f"<figure>{_image(figure, caption)}<figcaption>{caption}</figcaption></figure>"
@@ -53,7 +63,7 @@ def _model(name: str, runs: Sequence[Run]) -> Iterator[str]:
         yield _paragraphs(["No estimate was active during speech."], "failure")
     summaries = {run: summarize([run]) for run in runs}
     if len(runs) > 1:
-        yield _table("Recording", ((str(run.path), summaries[run]) for run in runs))
+        yield _table("Recording", ((str(run.path), summaries[run]) for run in runs), metrics)
     worst = sorted(runs, key=lambda run: -_badness(summaries[run]))[:MOST_TIMELINES]
     if len(worst) < len(runs):
         yield _paragraphs([f"Timelines are drawn for the {len(worst)} worst recordings."], "aside")
@@ -61,7 +71,7 @@ def _model(name: str, runs: Sequence[Run]) -> Iterator[str]:
         if run in worst or run.notes:
             yield f"<h3>{escape(str(run.path))}</h3>{_paragraphs(run.notes, 'note')}"
         if run in worst:
-            figure = plots.timeline_figure(run.track, run.truth.azimuths, height=3.0)
+            figure = plots.timeline_figure(run.track, run.truth, height=3.0)
             yield _image(figure, "The posterior, the estimates and the truth over time")
 
 
@@ -71,10 +81,10 @@ def _badness(summary: Summary) -> float:
     return summary.mean_error_deg
 
 
-def _table(heading: str, rows: Iterable[tuple[str, Summary]]) -> str:
-    head = "".join(f'<th title="{escape(one.meaning)}">{one.heading}</th>' for one in METRICS)
+def _table(heading: str, rows: Iterable[tuple[str, Summary]], metrics: Sequence[Metric]) -> str:
+    head = "".join(f'<th title="{escape(one.meaning)}">{one.heading}</th>' for one in metrics)
     body = "\n".join(
-        f"<tr><td>{escape(name)}</td>{''.join(f'<td>{m.text(summary)}</td>' for m in METRICS)}</tr>"
+        f"<tr><td>{escape(name)}</td>{''.join(f'<td>{m.text(summary)}</td>' for m in metrics)}</tr>"
         for name, summary in rows
     )
     return (

@@ -1,8 +1,9 @@
 """The figures of one or more runs: errors, detection, false alarms and time to first fix."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from binaural_localization import angles
 from binaural_localization.evaluation import scores
 from binaural_localization.evaluation.runs import Run
-from binaural_localization.evaluation.turns import STEP
+from binaural_localization.evaluation.turns import SPEECH_THRESHOLD, STEP
 
 ECHO_SECONDS = 0.5
 """After speech, for this long, an active estimate is neither right nor a false alarm."""
@@ -35,6 +36,9 @@ class Summary:
     utterances_fixed: float
     first_fix_s: float
     calibration_error: float
+    elevation_error_deg: float
+    speech_detection: float
+    speech_false_alarms: float
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class Metric:
     meaning: str
     scale: float = 100
     digits: int = 1
+    optional: bool = False
+    """Left out of tables where no model has it."""
 
     def value(self, summary: Summary) -> float:
         return float(getattr(summary, self.field) * self.scale)
@@ -66,7 +72,35 @@ METRICS = (
     Metric("utterances_fixed", "Fixed %", "Utterances with an active estimate within 10°."),
     Metric("first_fix_s", "Fix s", "Median time from an utterance's start to that fix.", 1, 2),
     Metric("calibration_error", "ECE", "Mean gap between confidence and share within 10°.", 1, 2),
+    Metric(
+        "elevation_error_deg",
+        "Elev °",
+        "Mean error of elevation, where the truth has it.",
+        1,
+        optional=True,
+    ),
+    Metric(
+        "speech_detection",
+        "Speech %",
+        "Share of the unmuted time of speech that is active and taken for speech.",
+        optional=True,
+    ),
+    Metric(
+        "speech_false_alarms",
+        "False speech %",
+        "Share of silence and of other sounds that is taken for speech, from 0.5 s after speech.",
+        optional=True,
+    ),
 )
+
+
+def shown_metrics(summaries: Collection[Summary]) -> list[Metric]:
+    """The columns of a table of these."""
+    return [
+        metric
+        for metric in METRICS
+        if not (metric.optional and all(math.isnan(metric.value(one)) for one in summaries))
+    ]
 
 
 def scored(runs: Sequence[Run]) -> NDArray[np.float64]:
@@ -79,14 +113,30 @@ def scored(runs: Sequence[Run]) -> NDArray[np.float64]:
     return np.concatenate(parts, axis=1)
 
 
+def scored_elevations(runs: Sequence[Run]) -> NDArray[np.float64]:
+    """(2, count): the elevation and that same talker's, where both are known."""
+    parts = [
+        np.stack([run.track.elevation, run.truth.elevations[_nearest(run)]])[:, run.track.active]
+        for run in runs
+    ]
+    pairs = np.concatenate(parts, axis=1)
+    return np.asarray(pairs[:, ~np.isnan(pairs).any(axis=0)])
+
+
 def summarize(runs: Sequence[Run]) -> Summary:
     """Every estimate counts alike, so a long recording weighs more than a short one."""
     estimated, truth, confidence = scored(runs)
     errors = scores.score_errors(estimated, truth)
-    in_speech = np.concatenate(
-        [run.track.active[_is_speech(run) & ~run.track.muted] for run in runs]
+    active = np.concatenate([run.track.active for run in runs])
+    speech = np.concatenate([run.track.speech for run in runs])
+    in_speech = np.concatenate([_is_speech(run) & ~run.track.muted for run in runs])
+    in_silence = np.concatenate(
+        [_is_settled(run, _is_speech(run) | run.truth.other_sound) for run in runs]
     )
-    in_silence = np.concatenate([run.track.active[_is_settled_silence(run)] for run in runs])
+    without_speech = np.concatenate([_is_settled(run, _is_speech(run)) for run in runs])
+    # An estimate with nobody tracked may have no probability, though there is a speech model.
+    judged = not np.isnan(speech).all()
+    taken_for_speech = active & (speech > SPEECH_THRESHOLD)
     delays = np.concatenate([_fix_delays(run) for run in runs])
     fixed = np.isfinite(delays)
     return Summary(
@@ -97,36 +147,45 @@ def summarize(runs: Sequence[Run]) -> Summary:
         within_5=errors.within_5,
         within_10=errors.within_10,
         front_back=errors.front_back,
-        detection=_share(in_speech),
-        false_alarms=_share(in_silence),
+        detection=_mean(active[in_speech]),
+        false_alarms=_mean(active[in_silence]),
         utterances=len(delays),
-        utterances_fixed=_share(fixed),
+        utterances_fixed=_mean(fixed),
         first_fix_s=float(np.median(delays[fixed])) if fixed.any() else math.nan,
         calibration_error=scores.expected_calibration_error(
             confidence, scores.errors_deg(estimated, truth)
         ),
+        elevation_error_deg=_mean(scores.errors_deg(*scored_elevations(runs))),
+        speech_detection=_mean(taken_for_speech[in_speech & judged]),
+        speech_false_alarms=_mean(taken_for_speech[without_speech & judged]),
     )
 
 
-def _share(flags: NDArray[np.bool_]) -> float:
-    return float(flags.mean()) if flags.size else math.nan
+def _mean(values: NDArray[Any]) -> float:
+    return float(values.mean()) if values.size else math.nan
 
 
 def _is_speech(run: Run) -> NDArray[np.bool_]:
     return np.asarray(~np.isnan(run.truth.azimuths[:, 0]))
 
 
-def _is_settled_silence(run: Run) -> NDArray[np.bool_]:
-    last_speech = np.maximum.accumulate(np.where(_is_speech(run), run.track.time, -np.inf))
+def _is_settled(run: Run, sounding: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Where nobody speaks, and the echo of what was `sounding` is over."""
+    last_sound = np.maximum.accumulate(np.where(sounding, run.track.time, -np.inf))
     return np.asarray(
-        run.truth.silent & ~run.track.muted & (run.track.time - last_speech > ECHO_SECONDS)
+        run.truth.silent & ~run.track.muted & (run.track.time - last_sound > ECHO_SECONDS)
     )
 
 
-def _nearest_talker(run: Run) -> NDArray[np.float64]:
+def _nearest(run: Run) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The index into the truth of the talker who is nearest to each estimate's azimuth."""
     talkers = run.truth.azimuths
     distances = np.nan_to_num(angles.distance(talkers, run.track.azimuth[:, None]), nan=np.inf)
-    return np.asarray(talkers[np.arange(len(talkers)), distances.argmin(axis=1)])
+    return np.arange(len(talkers)), distances.argmin(axis=1)
+
+
+def _nearest_talker(run: Run) -> NDArray[np.float64]:
+    return np.asarray(run.truth.azimuths[_nearest(run)])
 
 
 def _fix_delays(run: Run) -> NDArray[np.float64]:

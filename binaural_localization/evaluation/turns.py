@@ -1,7 +1,8 @@
-"""Who spoke when and where: estimates gathered into turns, and the time lost to faults."""
+"""Who spoke when and where: estimates gathered into turns."""
 
 import math
 from collections import Counter
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
@@ -10,17 +11,25 @@ import numpy as np
 
 from binaural_localization import angles
 from binaural_localization.audio.timebase import BLOCK_SECONDS
-from binaural_localization.localization.estimate import INVERTED_ADVICE, Estimate, Status
+from binaural_localization.localization.estimate import Estimate, Status
+from binaural_localization.tracking.source import Source
 
 STEP = BLOCK_SECONDS
 """Seconds between estimates."""
-_PAUSE = 1.0
+SPEECH_THRESHOLD = 0.5
+PAUSE = 1.0
+"""Seconds without a talker that end their turn."""
 _MOVED = math.radians(15)
 _SETTLED = 5
 """Estimates in a row that establish a place."""
 _KEPT = 1500
 _ONSET = 0.25
 """Seconds before a talker is first tracked, in which an untracked sound is taken for theirs."""
+
+
+def is_other_sound(speech: float | None) -> bool:
+    """Whether a source with this probability of speech is known to be something else."""
+    return speech is not None and speech <= SPEECH_THRESHOLD
 
 
 @dataclass(frozen=True)
@@ -34,16 +43,32 @@ class Turn:
     azimuth: float
     """Radians in the fixed frame, which is the head's own while it is still."""
     confidence: float
+    elevation: float | None = None
+    speech: float | None = None
+    """The upper quartile of the probability of speech, which lags behind each onset."""
 
 
 class _Heard(NamedTuple):
     time: float
     azimuth: float
     confidence: float
+    elevation: float | None
+    speech: float | None
+
+    @classmethod
+    def of(cls, source: Source | Estimate, estimate: Estimate) -> "_Heard":
+        azimuth = source.azimuth + estimate.head_yaw
+        return cls(estimate.time, azimuth, source.confidence, source.elevation, source.speech)
 
 
-class _OpenTurn:
-    def __init__(self, heard: list[_Heard]) -> None:
+class OpenTurn:
+    """A turn that may still go on."""
+
+    def __init__(self, talker: int | None, heard: list[_Heard]) -> None:
+        self.talker = talker
+        self.start = max(0.0, heard[0].time - STEP)
+        self.result: Turn | None = None
+        """Once it is over. It stays None if the sound proves to be the onset of another turn."""
         self.heard = heard
         """The first minute of it."""
         self.end = heard[-1].time
@@ -68,6 +93,20 @@ class _OpenTurn:
         offsets = np.sort(angles.wrap(azimuths - centre))
         return angles.wrap(centre + float(offsets[len(offsets) // 2]))
 
+    def close(self) -> Turn:
+        confidence = fmean(one.confidence for one in self.heard)
+        elevation = _quantile((one.elevation for one in self.heard), 0.5)
+        speech = _quantile((one.speech for one in self.heard), 0.75)
+        self.result = Turn(
+            self.talker, self.start, self.end, self.median(), confidence, elevation, speech
+        )
+        return self.result
+
+
+def _quantile(values: Iterable[float | None], share: float) -> float | None:
+    known = sorted(value for value in values if value is not None)
+    return known[int(share * len(known))] if known else None
+
 
 class TurnLog:
     """Takes estimates one at a time. Its memory grows only with the number of turns."""
@@ -76,14 +115,18 @@ class TurnLog:
         self.duration = 0.0
         self.head_moved = False
         self._closed: list[Turn] = []
-        self._open: dict[int | None, _OpenTurn] = {}
+        self._open: dict[int | None, OpenTurn] = {}
         self.statuses: Counter[Status] = Counter()
+
+    @property
+    def open_turns(self) -> Collection[OpenTurn]:
+        return self._open.values()
 
     def add(self, estimate: Estimate) -> None:
         self.duration = estimate.time
         self.head_moved |= estimate.head_yaw != 0
         for talker, turn in list(self._open.items()):
-            if estimate.time - turn.end > _PAUSE:
+            if estimate.time - turn.end > PAUSE:
                 self._close(talker)
         self.statuses[estimate.status] += 1
         if estimate.status is Status.MUTED:
@@ -92,18 +135,17 @@ class TurnLog:
         if speaking and None in self._open and estimate.time - self._open[None].end < _ONSET:
             del self._open[None]
         if estimate.active and not speaking:
-            azimuth = estimate.azimuth + estimate.head_yaw
-            self._add_untracked(_Heard(estimate.time, azimuth, estimate.confidence))
+            self._add_untracked(_Heard.of(estimate, estimate))
         for source in speaking:
-            heard = _Heard(estimate.time, source.azimuth + estimate.head_yaw, source.confidence)
+            heard = _Heard.of(source, estimate)
             if source.id not in self._open:
-                self._open[source.id] = _OpenTurn([heard])
+                self._open[source.id] = OpenTurn(source.id, [heard])
                 continue
             turn = self._open[source.id]
             turn.add(heard)
             if len(turn.elsewhere) >= _SETTLED:
                 self._close(source.id)
-                self._open[source.id] = _OpenTurn(turn.elsewhere)
+                self._open[source.id] = OpenTurn(source.id, turn.elsewhere)
 
     def turns(self) -> list[Turn]:
         """At the stream's end: all turns, earliest first."""
@@ -123,36 +165,7 @@ class TurnLog:
         if None in self._open:
             self._open[None].add(heard)
         else:
-            self._open[None] = _OpenTurn([heard])
+            self._open[None] = OpenTurn(None, [heard])
 
     def _close(self, talker: int | None) -> None:
-        turn = self._open.pop(talker)
-        start = max(0.0, turn.heard[0].time - STEP)
-        confidence = fmean(one.confidence for one in turn.heard)
-        self._closed.append(Turn(talker, start, turn.end, turn.median(), confidence))
-
-
-class FaultLog:
-    """Counts the estimates that a fault of the microphones touched."""
-
-    def __init__(self) -> None:
-        self._blocks = 0
-        self._counts: Counter[str] = Counter()
-        self._first_times: dict[str, float] = {}
-
-    def add(self, estimate: Estimate) -> None:
-        self._blocks += 1
-        if estimate.status.is_fault or estimate.inverted:
-            advice = estimate.status.advice if estimate.status.is_fault else INVERTED_ADVICE
-            self._counts[advice] += 1
-            self._first_times.setdefault(advice, max(0.0, estimate.time - STEP))
-
-    def notes(self) -> list[str]:
-        """The cause and the fix of each fault that lasted a second, or a third of the time."""
-        total = self._blocks
-        return [
-            f"For {count * STEP:.1f} s of {total * STEP:.1f} s, first at "
-            f"{self._first_times[advice]:.1f} s: {advice}"
-            for advice, count in self._counts.most_common()
-            if count >= min(1 / STEP, total / 3)
-        ]
+        self._closed.append(self._open.pop(talker).close())

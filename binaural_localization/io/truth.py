@@ -11,9 +11,18 @@ from binaural_localization import angles
 from binaural_localization.io.table import Row, csv_cell, plain_degrees, read_table
 
 _COLUMNS = ("start_s", "end_s", "azimuth_deg")
-_ELEVATION = "elevation_deg"
+_ELEVATION, _SPEECH = "elevation_deg", "speech"
 _UNKNOWN = ("", "-", "?", "na", "n/a", "#n/a", "nan")
 """How people, spreadsheets, R and pandas leave a cell open."""
+_IS_SPEECH = {
+    "": True,
+    "1": True,
+    "yes": True,
+    "true": True,
+    "0": False,
+    "no": False,
+    "false": False,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +36,8 @@ class Interval:
     talker: str = ""
     elevation: float | None = None
     """Radians above the horizon. None where it is not known."""
+    speech: bool = True
+    """False for another sound, such as a bark or music."""
 
 
 def truth_path(recording: Path) -> Path:
@@ -37,33 +48,35 @@ def truth_path(recording: Path) -> Path:
 
 
 def truth_table(intervals: Iterable[Interval]) -> bytes:
-    """The content of the file that `read_truth` reads. Elevations get a column if there are any."""
+    """The content of the file that `read_truth` reads, with the optional columns that it needs."""
     rows = list(intervals)
     has_heights = any(each.elevation is not None for each in rows)
+    has_others = not all(each.speech for each in rows)
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow([*_COLUMNS, "talker", *[_ELEVATION] * has_heights])
+    writer.writerow([*_COLUMNS, "talker", *[_ELEVATION] * has_heights, *[_SPEECH] * has_others])
     for each in rows:
         times = round(each.start, 4), round(each.end, 4)
         azimuth, elevation = map(plain_degrees, (each.azimuth, each.elevation))
-        writer.writerow([*times, azimuth, csv_cell(each.talker), *[elevation] * has_heights])
+        optional = [elevation] * has_heights + [int(each.speech)] * has_others
+        writer.writerow([*times, azimuth, csv_cell(each.talker), *optional])
     return text.getvalue().encode(errors="backslashreplace")
 
 
 def read_truth(path: Path) -> list[Interval]:
-    """Rows of `start_s,end_s,azimuth_deg`, and of `elevation_deg` where it is known.
+    """Rows of `start_s,end_s,azimuth_deg`, and optionally of `elevation_deg` and `speech`.
 
     Time in no row is silence; rows may overlap.
     """
     intervals = []
-    for row in read_table(path, _COLUMNS, [_ELEVATION]):
+    for row in read_table(path, _COLUMNS, [_ELEVATION, _SPEECH]):
         start, end, degrees = (row.number(column) for column in _COLUMNS)
         if not 0 <= start < end:
             raise row.error("end_s must come after start_s, in seconds from the first sample.")
         if abs(degrees) > 360:
             raise row.error(f"azimuth_deg is {degrees:g}. Give degrees, from -180 to 360.")
         azimuth = angles.wrap(math.radians(degrees))
-        intervals.append(Interval(start, end, azimuth, elevation=_elevation(row)))
+        intervals.append(Interval(start, end, azimuth, "", _elevation(row), _is_speech(row)))
     return intervals
 
 
@@ -73,3 +86,12 @@ def _elevation(row: Row) -> float | None:
     if abs(degrees := row.number(_ELEVATION)) > 90:
         raise row.error(f"{_ELEVATION} is {degrees:g}. Give degrees above the horizon, -90 to 90.")
     return math.radians(degrees)
+
+
+def _is_speech(row: Row) -> bool:
+    if (is_speech := _IS_SPEECH.get(row.text(_SPEECH).lower())) is None:
+        raise row.error(
+            f"{_SPEECH} is {row.text(_SPEECH)!r}. Write 1 for speech and 0 for another sound, "
+            "or rename the column."
+        )
+    return is_speech

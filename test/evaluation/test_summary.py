@@ -1,6 +1,7 @@
 """Hand-built tracks, whose figures can be counted."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from binaural_localization.audio.ros_messages import build_header
 from binaural_localization.bags.writer import BagWriter
 from binaural_localization.evaluation.alignment import PoseTruth, align_intervals
 from binaural_localization.evaluation.runs import Run
-from binaural_localization.evaluation.summary import summarize
+from binaural_localization.evaluation.summary import shown_metrics, summarize
 from binaural_localization.evaluation.track import Track
 from binaural_localization.io.truth import Interval, read_truth, truth_table
 
@@ -25,9 +26,8 @@ def track(*heard, head_yaw=0 * TIME, muted=TIME < 0):
     for start, end, degrees in heard:
         rows = slice(round(25 * start), round(25 * end))
         azimuth[rows], active[rows] = math.radians(degrees), True
-    return Track(
-        TIME, 100 + TIME, azimuth, 0 * TIME + 0.9, head_yaw, active, muted, np.zeros((1, 4)), 10
-    )
+    measured = (TIME, 100 + TIME, azimuth, 0 * TIME + 0.9, head_yaw, active, muted)
+    return Track(*measured, np.zeros((1, 4)), 10, 0 * TIME, *[np.nan * TIME] * 3)
 
 
 def summary(heard, *truth):
@@ -122,3 +122,45 @@ def test_the_truth_has_elevations_where_they_are_known(tmp_path):
     path.write_text("Elevation (°);start_s;end_s;azimuth_deg\nNA;0;1;0\n120;1;2;0", "utf-8")
     with pytest.raises(BinauralError, match="line 3: elevation_deg is 120"):
         read_truth(path)
+
+
+def test_the_truth_says_which_sounds_are_not_speech(tmp_path):
+    path, rows = tmp_path / "truth.csv", [Interval(0, 1, 0), Interval(1, 2, 0, speech=False)]
+    path.write_bytes(truth_table(rows))
+    assert read_truth(path) == rows
+    path.write_text("start_s,end_s,azimuth_deg,speech\n0,1,0,TRUE\n1,2,0,dog")
+    with pytest.raises(BinauralError, match="line 3: speech is 'dog'"):
+        read_truth(path)
+
+
+def test_elevation_and_speech_are_scored_only_where_they_are_known():
+    heard = track((1, 3, 30), (4, 5, -60), (6, 8, 90))
+    truth = [
+        Interval(1, 3, math.radians(-100), elevation=1.0),
+        Interval(1, 3, math.radians(30), elevation=math.radians(20)),
+        Interval(4, 5, math.radians(-60)),
+        Interval(6, 8, math.radians(90), speech=False),
+    ]
+    plain = summarize([Run(Path(), heard, align_intervals(truth, heard))])
+    speech = np.where((TIME > 1.62) & (TIME < 6.42), 0.9, 0.1)
+    heard = replace(heard, elevation=0 * TIME + math.radians(27), speech=speech)
+    full = summarize([Run(Path(), heard, align_intervals(truth, heard))])
+    assert full.elevation_error_deg == pytest.approx(7)
+    assert (full.detection, full.speech_detection) == (1, 60 / 75)
+    assert (full.false_alarms, full.speech_false_alarms) == (0, pytest.approx(10 / 151))
+    assert len(shown_metrics([plain])) + 3 == len(shown_metrics([plain, full]))
+
+
+@pytest.mark.parametrize(
+    ("frame", "z", "azimuth", "elevation"),
+    [("head", 1, 90, 45), ("fixed", 1, 54.74, 30), ("head", 0, 54.74, math.nan)],
+)
+def test_a_pose_is_levelled_by_the_heads_tilt(tmp_path, frame, z, azimuth, elevation):
+    bag, truth = BagWriter(tmp_path / "unwritten"), PoseTruth(frame)
+    point = bag.build("geometry_msgs/msg/Point", x=1.0, y=math.sqrt(2), z=float(z))
+    header = build_header(100, "head", bag.build)
+    message = bag.build("geometry_msgs/msg/PointStamped", header=header, point=point)
+    truth.add(Event(Kind.TRUTH, 0, message))
+    aligned = truth.align(replace(track(), head_tilt=0 * TIME + math.pi / 4))
+    found = np.degrees([aligned.azimuths[0, 0], aligned.elevations[0, 0]])
+    assert found == pytest.approx([azimuth, elevation], abs=0.01, nan_ok=True)

@@ -5,9 +5,12 @@ import numpy as np
 import pytest
 
 from binaural_localization import Estimate, Source, Status
+from binaural_localization.evaluation.alignment import align_intervals
+from binaural_localization.evaluation.faults import FaultLog
 from binaural_localization.evaluation.plots import timeline_figure
 from binaural_localization.evaluation.track import TrackBuilder
-from binaural_localization.evaluation.turns import FaultLog, TurnLog
+from binaural_localization.evaluation.turns import TurnLog
+from binaural_localization.io.truth import Interval
 from binaural_localization.localization.stamped import StampedEstimate
 
 
@@ -84,7 +87,7 @@ def test_the_timeline_is_in_the_rooms_frame_and_shades_muted_time():
         builder.add(StampedEstimate(0, replace(one, azimuth=-1.0, head_yaw=math.pi / 2)))
     track = builder.track()
     assert track.posterior[0].tolist() == [0, 0, 1, 0]
-    axes = timeline_figure(track, np.full((50, 1), -1.0)).axes[0]
+    axes = timeline_figure(track, align_intervals([Interval(0, 2, math.pi / 2 - 1)], track)).axes[0]
     drawn = {line.get_label(): line.get_ydata()[0] for line in axes.lines}
     room = 90 - math.degrees(1)
     assert drawn == pytest.approx({"Head yaw": 90, "Truth": room, "Estimate": room})
@@ -100,3 +103,41 @@ def test_a_talker_stays_in_place_while_the_head_turns():
 
 def test_a_turn_behind_the_head_is_placed_in_the_middle_of_its_estimates():
     assert turns((4, {1: 172}), (3, {1: 178}), (4, {1: -174})) == [(1, 0, 0.44, 178)]
+
+
+def test_each_microphone_that_is_left_out_is_reported():
+    log = FaultLog()
+    for number in range(100):
+        log.add(replace(estimate(number), left_out=(1, 3)[: number // 34]))
+    first, second = log.notes()
+    assert first.startswith("For 2.6 s of 4.0 s, first at 1.4 s: Microphone 1 ")
+    assert second.startswith("For 1.3 s of 4.0 s, first at 2.7 s: Microphone 3 ")
+
+
+def person_and_dog(number):
+    """A dog on the right, and from 1 s on a person, whose speech takes 0.3 s to recognize."""
+    dog = Source(1, -1.0, 0.8, elevation=0.0, speech=0.9 if number == 9 else 0.1)
+    person = Source(2, 1.0, 0.8, elevation=0.5, speech=0.9 if number >= 33 else 0.2)
+    sources, main = (dog, person)[: 1 + (number >= 25)], person if number >= 33 else dog
+    heard = {"azimuth": main.azimuth, "elevation": main.elevation, "speech": main.speech}
+    return replace(estimate(number, {1: 0}), sources=sources, **heard)
+
+
+def test_a_turn_has_its_height_and_whether_it_is_speech():
+    log = TurnLog()
+    for number in range(38):
+        log.add(person_and_dog(number))
+    assert [(turn.elevation, turn.speech) for turn in log.turns()] == [(0, 0.1), (0.5, 0.9)]
+
+
+def test_the_timeline_shows_other_sounds_as_such_even_while_someone_speaks():
+    builder = TrackBuilder(4)
+    for number in range(10, 50):
+        builder.add(StampedEstimate(0, person_and_dog(number)))
+    azimuth, elevation, speech, _ = timeline_figure(builder.track()).axes
+    person, dog_alone, dog_aside = (line.get_ydata() for line in azimuth.lines)
+    assert [text.get_text() for text in azimuth.get_legend().texts] == ["Estimate", "Not speech"]
+    assert person[23:] == pytest.approx(math.degrees(1)) and np.isnan(person[:23]).all()
+    assert [*dog_alone, *dog_aside[23:]] == pytest.approx([-math.degrees(1)] * 40)
+    assert elevation.lines[0].get_ydata()[-1] == pytest.approx(math.degrees(0.5))
+    assert speech.lines[1].get_ydata()[-1] == 0.9

@@ -1,0 +1,43 @@
+"""What was wrong with the microphones during a stream, and for how long."""
+
+from collections import Counter
+
+from binaural_localization.evaluation.turns import STEP
+from binaural_localization.localization.estimate import INVERTED_ADVICE, Estimate
+
+_LEFT_OUT = (
+    "Microphone {} (counted from 0, in the model's order) has failed, and is left out. "
+    "Check its wiring and gain with `binaural check`."
+)
+
+
+def faults_of(estimate: Estimate) -> list[str]:
+    """The cause and the fix of each fault that touches this estimate."""
+    if estimate.status.is_fault:
+        return [estimate.status.advice]
+    return [INVERTED_ADVICE] * estimate.inverted + list(map(_LEFT_OUT.format, estimate.left_out))
+
+
+class FaultLog:
+    """Counts the estimates that a fault of the microphones touched."""
+
+    def __init__(self) -> None:
+        self._blocks = 0
+        self._counts: Counter[str] = Counter()
+        self._first_times: dict[str, float] = {}
+
+    def add(self, estimate: Estimate) -> None:
+        self._blocks += 1
+        for advice in faults_of(estimate):
+            self._counts[advice] += 1
+            self._first_times.setdefault(advice, max(0.0, estimate.time - STEP))
+
+    def notes(self) -> list[str]:
+        """The cause and the fix of each fault that lasted a second, or a third of the time."""
+        total = self._blocks
+        return [
+            f"For {count * STEP:.1f} s of {total * STEP:.1f} s, first at "
+            f"{self._first_times[advice]:.1f} s: {advice}"
+            for advice, count in self._counts.most_common()
+            if count >= min(1 / STEP, total / 3)
+        ]
