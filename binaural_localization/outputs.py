@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 from binaural_localization.errors import BinauralError
 
@@ -27,9 +27,17 @@ class Outputs:
     well. A symbolic link is written through. A pipe or a device is written to, never replaced.
     """
 
-    def __init__(self, *paths: Path | None, inputs: Iterable[Path] = ()) -> None:
-        """Refuse paths that cannot be written, or that are one of `inputs` or of each other."""
+    def __init__(
+        self, *paths: Path | None, inputs: Iterable[Path] = (), folder: Path | None = None
+    ) -> None:
+        """Refuse paths that cannot be written, or that are one of `inputs` or of each other.
+
+        `folder` is for files whose names are not known yet, so it must be new or empty.
+        """
         taken = {_identity(path): f"the input {path}" for path in inputs}
+        if folder:
+            _check_empty(folder)
+            taken[_identity(folder)] = f"the folder {folder}"
         for path in filter(None, paths):
             with naming_errors(path):
                 if path.is_file() or not path.exists():
@@ -66,31 +74,58 @@ class Outputs:
             _check_room(draft)
 
     @contextmanager
-    def text(self, path: Path, *, live: bool = False) -> Iterator[TextIO]:
-        """A UTF-8 file. A stream gets each line at once, and so does a `live` file.
+    def binary(self, path: Path, *, live: bool = False) -> Iterator[BinaryIO]:
+        """A stream is written to at once, and so is a `live` file.
 
         That is for results that cannot be had again, of which a part is better than none.
         """
-        direct = live or _is_stream(path)
         with ExitStack() as stack:
-            target = path if direct else stack.enter_context(self._aside(path))
-            file = io.BufferedWriter(_NamedFile(target, path))
-            yield stack.enter_context(
-                io.TextIOWrapper(file, "utf-8", "backslashreplace", "", direct)
+            target = path if live or _is_stream(path) else stack.enter_context(self._aside(path))
+            yield stack.enter_context(open_output(target, path))
+
+    @contextmanager
+    def text(self, path: Path, *, live: bool = False) -> Iterator[TextIO]:
+        """A UTF-8 file. A stream gets each line at once, and so does a `live` file."""
+        with self.binary(path, live=live) as file:
+            with io.TextIOWrapper(
+                file, "utf-8", "backslashreplace", "", live or _is_stream(path)
+            ) as text:
+                yield text
+
+    @contextmanager
+    def folder(self, path: Path, *, live: bool = False) -> Iterator[Path]:
+        """Where to write the files that are to be in the constructor's `folder`."""
+        if live:
+            with naming_errors(path):
+                _real(path).mkdir(exist_ok=True)
+            yield path
+        elif not path.exists():
+            with self._aside(path) as draft:
+                with naming_errors(path):
+                    draft.mkdir()
+                yield draft
+        else:
+            # It may be a mount point or someone's working directory, so it is filled, not replaced.
+            draft = self._hidden_folder(path, path)
+            yield draft
+            _sync(draft, path)
+            self._moves += ((file, path / file.name) for file in draft.iterdir())
+
+    def _hidden_folder(self, parent: Path | None, output: Path) -> Path:
+        self._handlers.enter_context(exiting_on_termination())
+        with naming_errors(output), _signals_deferred():
+            return Path(
+                self._folders.enter_context(TemporaryDirectory(prefix=".binaural", dir=parent))
             )
 
     @contextmanager
     def _aside(self, path: Path, follow_link: bool = True) -> Iterator[Path]:
-        self._handlers.enter_context(exiting_on_termination())
-        with naming_errors(path), _signals_deferred():
+        with naming_errors(path):
             place = _real(path) if follow_link else path
             in_place = follow_link and (_is_stream(path) or _is_pinned(place))
-            folder = TemporaryDirectory(prefix=".binaural", dir=None if in_place else place.parent)
-            draft = Path(self._folders.enter_context(folder), path.name)
+        draft = self._hidden_folder(None if in_place else place.parent, path) / path.name
         yield draft
-        for file in draft.iterdir() if draft.is_dir() else [draft]:
-            with naming_errors(path), file.open("rb") as written:
-                os.fsync(written.fileno())
+        _sync(draft, path)
         if in_place:
             self._copies.append((draft, path))
         else:
@@ -99,13 +134,23 @@ class Outputs:
     def _publish(self) -> None:
         # First what can still fail for want of room.
         for draft, path in self._copies:
-            with draft.open("rb") as source, io.BufferedWriter(_NamedFile(path, path)) as target:
+            with draft.open("rb") as source, open_output(path, path) as target:
                 shutil.copyfileobj(source, target)
         with _signals_deferred(), ExitStack() as undo:
             for draft, place in self._moves:
                 with naming_errors(place):
                     _move(draft, place, undo)
             undo.pop_all()
+
+
+def open_output(target: Path, output: Path) -> BinaryIO:
+    """Open a draft, or the `output` itself, such that a failure to write names the output."""
+    return io.BufferedWriter(_NamedFile(target, output))
+
+
+def is_stdout(path: Path | None) -> bool:
+    """True for `-`, and for any name of where the standard output goes."""
+    return path is not None and (path == Path("-") or _standard_stream(path) == 1)
 
 
 def spare_name(path: Path, content: bytes | None = None, *, first: int = 1) -> Path:
@@ -163,8 +208,11 @@ class _NamedFile(io.FileIO):
         self._output = output
         with naming_errors(output):
             # Opened anew, a redirected stdout would be emptied, and later written over.
-            standard = _standard_stream(target)
-            super().__init__(os.dup(standard) if standard else target, "w")
+            self._standard = _standard_stream(target)
+            super().__init__(os.dup(self._standard) if self._standard else target, "w")
+
+    def seekable(self) -> bool:
+        return not self._standard and super().seekable()  # Others write there too.
 
     def write(self, data: Any) -> int:
         with naming_errors(self._output):
@@ -227,6 +275,25 @@ def _check_writable(path: Path) -> None:
     elif path.is_dir() or not (_standard_stream(path) or os.access(path, os.W_OK)):
         code = errno.EISDIR if path.is_dir() else errno.EACCES
         raise OSError(code, os.strerror(code))
+
+
+def _check_empty(folder: Path) -> None:
+    with naming_errors(folder):
+        if not folder.exists():
+            _check_writable(folder)
+        elif not folder.is_dir() or any(one.name[0] != "." for one in folder.iterdir()):
+            raise BinauralError(
+                f"{folder} is {'not empty' if folder.is_dir() else 'a file'}, and nothing in it "
+                "is to be lost. Name a new or an empty folder."
+            )
+        else:
+            TemporaryFile(dir=folder).close()
+
+
+def _sync(draft: Path, output: Path) -> None:
+    for file in draft.iterdir() if draft.is_dir() else [draft]:
+        with naming_errors(output), file.open("rb") as written:
+            os.fsync(written.fileno())
 
 
 def _check_room(draft: Path) -> None:

@@ -93,3 +93,33 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
 def test_a_spare_name_is_free_or_holds_the_same(old):
     assert spare_name(old, b"old") == old
     assert spare_name(old, b"new").name == "old_2.txt"
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_folder_gets_all_its_files_or_none(tmp_path, exists):
+    folder = tmp_path / "turns"
+    if exists:
+        folder.mkdir()
+        (folder / ".gitkeep").touch()
+    before, inode = contents(tmp_path), exists and folder.stat().st_ino
+
+    def fill(*names):
+        with Outputs(folder=folder) as outputs, outputs.folder(folder) as draft:
+            for name in names:
+                (draft / name).write_text(name)
+
+    with pytest.raises(FileNotFoundError):
+        fill("a", "missing/b")
+    assert contents(tmp_path) == before
+    fill("a", "b")
+    assert sorted(os.listdir(folder)) == [".gitkeep", "a", "b"][not exists :]
+    assert inode in (False, folder.stat().st_ino)
+    with pytest.raises(BinauralError, match="not empty"):
+        fill("c")
+
+
+def test_a_folder_is_neither_a_file_nor_another_output(old, tmp_path):
+    with pytest.raises(BinauralError, match="is a file"):
+        Outputs(folder=old)
+    with pytest.raises(BinauralError, match="overwrite the folder"):
+        Outputs(tmp_path / "new", folder=tmp_path / "new")
