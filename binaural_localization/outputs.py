@@ -86,11 +86,12 @@ class Outputs:
     @contextmanager
     def text(self, path: Path, *, live: bool = False) -> Iterator[TextIO]:
         """A UTF-8 file. A stream gets each line at once, and so does a `live` file."""
-        with self.binary(path, live=live) as file:
-            with io.TextIOWrapper(
-                file, "utf-8", "backslashreplace", "", live or _is_stream(path)
-            ) as text:
-                yield text
+        direct = live or _is_stream(path)
+        with (
+            self.binary(path, live=live) as file,
+            io.TextIOWrapper(file, "utf-8", "backslashreplace", "", direct) as text,
+        ):
+            yield text
 
     @contextmanager
     def folder(self, path: Path, *, live: bool = False) -> Iterator[Path]:

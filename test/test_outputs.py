@@ -112,7 +112,7 @@ def test_a_folder_gets_all_its_files_or_none(tmp_path, exists):
         fill("a", "missing/b")
     assert contents(tmp_path) == before
     fill("a", "b")
-    assert sorted(os.listdir(folder)) == [".gitkeep", "a", "b"][not exists :]
+    assert sorted(one.name for one in folder.iterdir()) == [".gitkeep", "a", "b"][not exists :]
     assert inode in (False, folder.stat().st_ino)
     with pytest.raises(BinauralError, match="not empty"):
         fill("c")
