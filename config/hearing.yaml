@@ -8,10 +8,12 @@
 #     frame_id: head_link      # The frame of the head, from your URDF: x ahead, y left.
 #     neck_joint: head_pan     # The joint in joint_states that turns the head.
 #     neck_sign: -1            # If a positive joint position turns the head right.
+#     tilt_joint: head_tilt    # The joint that tilts the head, and with it always:
+#     tilt_sign: -1            # -1 if a positive position lowers the face, 1 if it lifts it.
 #     microphones_on: body     # If the neck does not turn them. frame_id is then on the body.
 #     mounting_yaw_deg: 90.0   # If the microphones face left of the x axis of the frame.
 #     audio_latency_s: 0.05    # If the stamps of the audio driver are late.
-#     ears: [1, 2]             # With another driver: which two of its channels.
+#     ears: [1, 2]             # With another driver: which of its channels.
 #     sample_rate: 16000       # With a driver that does not state its format: these three.
 #     channel_count: 6
 #     sample_format: S16LE
@@ -19,13 +21,13 @@
 /**/audio_capture:
   ros__parameters:
     device: ""                 # Part of a name from `binaural devices`. Empty: the default input.
-    channels: [0, 1]           # Left ear, right ear. Swap them if left and right are reversed.
     chunk_s: 0.04
+    # channels: [1, 0]         # Left ear, right ear. Otherwise an array model's own, or 0 and 1.
     # sample_rate: 16000       # Otherwise the rate of the device.
 
 /**/localizer:
   ros__parameters:
-    # model: /home/robot/head.npz   # Or kemar, pair:0.058, sphere:0.09. There is no default.
+    # model: /home/robot/head.npz   # Or kemar, pair:0.058, array:respeaker_usb. No default.
     activity_threshold: 3.0    # Higher if noise is reported, lower if quiet talkers are missed.
     min_confidence: 0.0        # Publish only estimates at least this likely to be within 10 degrees.
     mute_tail_s: 0.3           # Stay muted this long after the robot stops speaking.

@@ -1,10 +1,11 @@
-"""Two channels of a sound device, as a stream of stamped chunks."""
+"""The microphones' channels of a sound device, as a stream of stamped chunks."""
 
 import subprocess
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from binaural_localization.audio.channels import LAST_CHANNEL, NO_MODEL, Microphones, check_named
 from binaural_localization.audio.clock import CaptureClock
 from binaural_localization.audio.device_choice import DeviceChoice, InputDevice
 from binaural_localization.audio.sound_server import UNMIXED_CHANNELS, stream_channels
@@ -32,9 +34,10 @@ class CaptureSettings:
         "",
     )
     channels: tuple[int, ...] = setting(
-        "The device's channels for the left and the right ear, counted from 0.",
-        (0, 1),
-        limits=(0, 63),
+        "The device's channels for the left and the right ear, or for each microphone of an "
+        "array, counted from 0. Empty: the model's own, or else 0 and 1.",
+        (),
+        limits=(0, LAST_CHANNEL),
     )
     sample_rate: int | None = setting(
         "Unset for the device's own rate.", None, unit="Hz", limits=RATE_LIMITS
@@ -47,17 +50,13 @@ class CaptureSettings:
     )
 
     def __post_init__(self) -> None:
-        if len(self.channels) != 2 or self.channels[0] == self.channels[1]:
-            raise BinauralError(
-                f"'channels' must be two different channels, left then right, such as [0, 1], "
-                f"not {list(self.channels)}."
-            )
+        check_named(self.channels, "'channels'")
 
 
 @dataclass(frozen=True, eq=False)
 class CapturedChunk:
     samples: NDArray[np.int32]
-    """Shape (frames, 2), full scale whatever the device's own depth."""
+    """Shape (frames, microphones), full scale whatever the device's own depth."""
     sample_rate: int
     time: float
     """When the first frame was captured, on the clock of `time.monotonic`."""
@@ -70,8 +69,9 @@ class CapturedChunk:
 class Microphone:
     """One input. `chunks` can be called again after a failure, and finds the same device."""
 
-    def __init__(self, settings: CaptureSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: CaptureSettings, microphones: Microphones = NO_MODEL) -> None:
+        microphones.check(settings.channels)
+        self._settings, self._microphones = settings, microphones
         self._choice = DeviceChoice(settings.device)
         self._portaudio: _PortAudio | None = None
         self.name = ""
@@ -90,15 +90,15 @@ class Microphone:
             self._portaudio.kill()
 
     def _capture(self, portaudio: "_PortAudio", device: InputDevice) -> Iterator[CapturedChunk]:
-        ears = list(self._settings.channels)
-        width = max(ears) + 1
-        if width > device.channels:
-            raise BinauralError(
-                f"'{device.name}' has {device.channels} input channel(s), counted from 0, but the "
-                f"ears are set to {ears}. Choose a stereo input, or other channels."
-            )
-        if not device.is_hardware:
-            width = min(max(width, UNMIXED_CHANNELS), device.channels)
+        choose = partial(self._microphones.on_device, named=self._settings.channels)
+        origin = f"'{device.name}'"
+        needed = max(self._microphones.wanted(self._settings.channels)) + 1
+        # A plug-in claims many more channels than its source has, which are known once it is open.
+        claimed = device.channels if device.is_hardware else min(needed, device.channels)
+        ears = list(choose(claimed, origin))
+        width = (
+            needed if device.is_hardware else min(max(needed, UNMIXED_CHANNELS), device.channels)
+        )
         rate = self._settings.sample_rate or device.sample_rate
         frames = round(self._settings.chunk_s * rate)
         portaudio.open(device=device.index, channels=width, samplerate=rate, blocksize=frames)
@@ -109,7 +109,7 @@ class Microphone:
         # A device starts with a click, and with a burst of old audio that would mislead the clock.
         settled = portaudio.receive(OPENING_SECONDS, failure)[1] + SETTLING_SECONDS
         if not device.is_hardware:
-            ears = stream_channels(ears, portaudio.pid)
+            ears = stream_channels(choose, portaudio.pid) or ears
         failure = f"Lost '{device.name}' ({{reason}}). Check its cable and its driver."
         clock = CaptureClock(frames / rate)
         while True:

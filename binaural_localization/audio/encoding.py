@@ -64,7 +64,7 @@ def encode_audio(
             type_name,
             header=build_header(stamp + frames / sample_rate, frame_id, build),
             frequency=sample_rate,
-            channel_map=np.array([0, 2, 3, 5][:channels], np.uint8),
+            channel_map=np.array(_channel_map(channels), np.uint8),
             data=to_int16(samples).ravel(),
         )
     if type_name in (types.AUDIO_FRAME, types.ROS1_AUDIO_FRAME):
@@ -97,6 +97,12 @@ def encode_info(samples: NDArray[Any], sample_rate: int, *, build: Build = build
         bitrate=8 * samples.itemsize * samples.shape[1] * sample_rate,
         coding_format="wave",
     )
+
+
+def _channel_map(channels: int) -> list[int]:
+    """NAOqi's names for them: four as its driver sends them, and otherwise the ears first."""
+    ears_first = [0, 2, 3, 5, 6, 7, 1, 4, *range(8, channels)]
+    return list(types.NAOQI_ARRAY) if channels == len(types.NAOQI_ARRAY) else ears_first[:channels]
 
 
 def _storable(samples: NDArray[Any]) -> NDArray[Any]:

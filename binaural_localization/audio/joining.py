@@ -1,17 +1,32 @@
 """Audio from one topic, or from a mono topic for each microphone."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from binaural_localization.audio.channels import Microphones
 from binaural_localization.audio.messages import AudioDecoder, DamagedMessageError
 from binaural_localization.audio.timeline import AudioChunk
-from binaural_localization.errors import BinauralError
 
 _MOST_WAITING = 500
 _UNMATCHED_SECONDS = 2.0
+Topic = TypeVar("Topic")
+
+
+def microphone_topics(
+    topics: Sequence[Topic], microphones: Microphones, named: Sequence[int] | None
+) -> list[Topic]:
+    """Those that are to be joined, in the model's order. Mono topics count as channels."""
+    if len(topics) < 2:
+        return list(topics)
+    if len(topics) == (microphones.count or len(named or topics)):
+        # The list is itself the choice.
+        named = None if microphones.channels else range(len(topics))
+    chosen = microphones.among(len(topics), "The list of mono topics", named)
+    return [topics[channel] for channel in chosen]
 
 
 class TopicJoiner:
@@ -21,11 +36,9 @@ class TopicJoiner:
     the channels of one buffer one after the other.
     """
 
-    def __init__(self, topics: int, *arguments: Any, recorded: bool = False) -> None:
-        if topics > 2:
-            raise BinauralError("Name two mono topics: the left ear's, then the right ear's.")
+    def __init__(self, topics: int, *arguments: Any, **options: Any) -> None:
         self._decoders = [
-            AudioDecoder(*arguments, recorded=recorded, mono=topics > 1) for _ in range(topics)
+            AudioDecoder(*arguments, **options, mono=topics > 1) for _ in range(topics)
         ]
         self._waiting: list[deque[AudioChunk]] = [
             deque(maxlen=_MOST_WAITING) for _ in range(topics)

@@ -2,13 +2,13 @@
 
 import re
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from binaural_localization.audio.channels import check_format, pick_ears
+from binaural_localization.audio.channels import NO_MODEL, Microphones, check_format
 from binaural_localization.audio.pcm import pcm_format
 from binaural_localization.audio.rate_check import RateCheck
 from binaural_localization.audio.timeline import AudioChunk, stamp_of
@@ -37,6 +37,8 @@ _RATE_LABEL = re.compile(r"frames@(\d{1,9})Hz")
 _STAMP_LABEL = re.compile(r"stamp@(\d{1,12}\.\d+)s")
 _NAOQI_EARS = ((0, 2), (3, 5), (6, 7))
 """Left and right in NAOqi's channel map: the front, rear and surround pairs."""
+NAOQI_ARRAY = (3, 5, 0, 2)
+"""Rear left and right, front left and right: the order in which naoqi_driver2 sends four."""
 
 
 class UnknownFormatError(BinauralError):
@@ -57,7 +59,8 @@ class _Payload:
     channels: int = 0
     stamp: float | None = None
     on_arrival: bool = False
-    ears: tuple[int, int] | None = None
+    places: Sequence[int] = ()
+    """NAOqi's channel map."""
 
 
 def _audio_data(message: Any) -> _Payload:
@@ -87,7 +90,6 @@ def _audio_stamped(message: Any) -> _Payload:
 
 def _audio_buffer(message: Any) -> _Payload:
     places = list(message.channelMap if hasattr(message, "channelMap") else message.channel_map)
-    pairs = [pair for pair in _NAOQI_EARS if set(pair) <= set(places)]
     return _Payload(
         message.data,
         "S16LE",
@@ -95,8 +97,17 @@ def _audio_buffer(message: Any) -> _Payload:
         len(places),
         stamp_of(message, 0.0) or None,
         on_arrival=True,
-        ears=(places.index(pairs[0][0]), places.index(pairs[0][1])) if pairs else None,
+        places=places,
     )
+
+
+def _mapped(places: Sequence[int], microphones: Microphones) -> list[int]:
+    """The channels that NAOqi's map gives these microphones; none if it does not tell."""
+    as_driver = [NAOQI_ARRAY[one] for one in microphones.channels or () if one < len(NAOQI_ARRAY)]
+    for wanted in [as_driver] if microphones.channels else [*_NAOQI_EARS, NAOQI_ARRAY]:
+        if len(wanted) == (microphones.count or 2) and set(wanted) <= set(places):
+            return [places.index(one) for one in wanted]
+    return []
 
 
 def _audio_frame(message: Any) -> _Payload:
@@ -153,26 +164,27 @@ def is_labelled_audio(message: Any) -> bool:
 
 
 class AudioDecoder:
-    """Turns one topic's messages into stereo chunks, or with `mono` into one microphone's.
+    """Turns one topic's messages into chunks of `microphones`, or with `mono` of a single one.
 
-    `ears` are the left and right channel. The other arguments stand in for what the stream does
-    not say; zero means unknown. `recorded` says that arrivals are a bag's. Live ones may come from
-    a player at any speed, so they can refute only a rate that the user gave.
+    `ears` are the channels that the user names. The next arguments stand in for what the stream
+    does not say; zero means unknown. `recorded` says that arrivals are a bag's. Live ones may come
+    from a player at any speed, so they can refute only a rate that the user gave.
     """
 
     def __init__(
         self,
-        ears: tuple[int, int] | None = None,
+        ears: Sequence[int] | None = None,
         sample_rate: int = 0,
         channels: int = 0,
         sample_format: str = "S16LE",
         *,
+        microphones: Microphones = NO_MODEL,
         recorded: bool = False,
         mono: bool = False,
     ) -> None:
         self._recorded, self._mono = recorded, mono
         self._rate_check = RateCheck(0)
-        self._ears = ears
+        self._ears, self._microphones = ears, microphones
         self._given = _Payload(b"", sample_format, sample_rate, 1 if mono else channels)
         self._info = _Payload(b"")
         self._coding = ""
@@ -214,7 +226,8 @@ class AudioDecoder:
         self._check_size(len(data), channels * pcm.width)
         samples = pcm.decode(data).reshape(-1, channels)
         if not self._mono:
-            samples = pick_ears(samples, self._ears or payload.ears, "The audio")
+            named = self._ears or (payload.places and _mapped(payload.places, self._microphones))
+            samples = self._microphones.pick(samples, "The audio", named)
         if self._rate_check.sample_rate != sample_rate:
             self._rate_check = RateCheck(sample_rate)
         if payload.stamp or self._recorded or not known.sample_rate:

@@ -7,18 +7,22 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
+from binaural_localization.audio.channels import NO_MODEL, Microphones
+
 
 @dataclass(frozen=True)
 class ReadOptions:
     """What to take from a recording. Whatever is empty or zero is found in it."""
 
-    ears: tuple[int, int] | None = None
+    ears: tuple[int, ...] | None = None
+    """The microphones' channels, as the user names them."""
     audio_topic: str = ""
     joint_topic: str = ""
     truth_topic: str = ""
     sample_rate: int = 0
     channels: int = 0
     sample_format: str = "S16LE"
+    microphones: Microphones = NO_MODEL
 
     @property
     def audio_topics(self) -> tuple[str, ...]:
@@ -33,6 +37,7 @@ class Kind(Enum):
     JOINTS = "joint_states"
     ODOMETRY = "odom"
     MUTE = "sound/mute"
+    SPEAKING = "sound/speaking"
     TRUTH = "truth"
 
 

@@ -7,7 +7,7 @@ stream into the others.
 import json
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from binaural_localization.errors import BinauralError
@@ -16,8 +16,12 @@ UNMIXED_CHANNELS = 16
 """ALSA's stream of this width has a place for all of 7.1, and for eight unnamed channels."""
 
 
-def stream_channels(channels: Sequence[int], process: int) -> list[int]:
-    """Where these channels of the source are, in the stream that `process` is recording."""
+def stream_channels(choose: Callable[[int, str], Sequence[int]], process: int) -> list[int] | None:
+    """Where the chosen channels of the source are, in the stream that `process` is recording.
+
+    `choose` is given the source's channel count and its name. None: no server is in between, or
+    there is no pactl to ask.
+    """
     try:
         stream = next(
             one
@@ -27,12 +31,8 @@ def stream_channels(channels: Sequence[int], process: int) -> list[int]:
         source = next(one for one in _listed("sources") if one["index"] == stream["source"])
         offered, opened = source["channel_map"].split(","), stream["channel_map"].split(",")
     except (OSError, subprocess.SubprocessError, ValueError, KeyError, StopIteration):
-        return list(channels)  # No server is in between, or there is no pactl to ask.
-    if max(channels) >= len(offered):
-        raise BinauralError(
-            f"The sound server's source '{source['name']}' has {len(offered)} channel(s), counted "
-            f"from 0, but the ears are set to {list(channels)}. Choose another input or channels."
-        )
+        return None
+    channels = choose(len(offered), f"The sound server's source '{source['name']}'")
     if "front-left" not in opened:  # A stream without positions is filled in order.
         return list(channels)
     wanted = [offered[channel] for channel in channels]

@@ -26,7 +26,7 @@ _LONGEST_GAP = 3600.0
 
 @dataclass(frozen=True, slots=True, eq=False)
 class AudioChunk:
-    """(frames, 2) samples, float or signed integer, with a time in seconds."""
+    """(frames, microphones) samples, float or signed integer, with a time in seconds."""
 
     samples: NDArray[Any]
     sample_rate: int

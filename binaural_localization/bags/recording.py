@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from binaural_localization.audio import messages as audio
-from binaural_localization.audio.joining import TopicJoiner
+from binaural_localization.audio.joining import TopicJoiner, microphone_topics
 from binaural_localization.audio.recording import Event, Kind, ReadOptions, Recording
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.bags.reader import Bag
@@ -18,6 +18,7 @@ _TYPES: dict[Kind, Collection[str]] = {
     Kind.JOINTS: ["sensor_msgs/msg/JointState"],
     Kind.ODOMETRY: ["nav_msgs/msg/Odometry"],
     Kind.MUTE: ["std_msgs/msg/Bool"],
+    Kind.SPEAKING: ["std_msgs/msg/Bool"],
     Kind.TRUTH: [
         f"geometry_msgs/msg/{name}"
         for name in ("PoseArray", "PoseStamped", "PoseWithCovarianceStamped", "PointStamped")
@@ -31,12 +32,13 @@ class BagRecording(Recording):
     def __init__(self, bag: Bag, options: ReadOptions) -> None:
         super().__init__(bag.path)
         self._bag = bag
-        named = [self._named(name, Kind.AUDIO) for name in options.audio_topics]
+        names = microphone_topics(options.audio_topics, options.microphones, options.ears)
+        named = [self._named(name, Kind.AUDIO) for name in names]
         self._microphones = named or [self._find_audio()]
         self._audio = self._microphones[0]
         self._kinds = dict.fromkeys(self._microphones, Kind.AUDIO)
         asked = {Kind.JOINTS: options.joint_topic, Kind.TRUTH: options.truth_topic}
-        for kind in (Kind.JOINTS, Kind.ODOMETRY, Kind.MUTE, Kind.TRUTH):
+        for kind in (Kind.JOINTS, Kind.ODOMETRY, Kind.MUTE, Kind.SPEAKING, Kind.TRUTH):
             name = asked.get(kind)
             if topic := self._named(name, kind) if name else self._near(kind.value, _TYPES[kind]):
                 self._kinds[topic] = kind
@@ -47,6 +49,7 @@ class BagRecording(Recording):
             options.sample_rate,
             options.channels,
             options.sample_format,
+            microphones=options.microphones,
             recorded=True,
         )
         self._info = self._find_info() if self._audio.type_name in audio.NEEDS_INFO else None
@@ -142,7 +145,7 @@ class BagRecording(Recording):
             names = ", ".join(sorted(topic.name for topic in found))
             raise BinauralError(
                 f"{self.path} has several audio topics: {names}. Choose one with --topic, "
-                "or two mono ones with --topic LEFT,RIGHT."
+                "or a mono one for each microphone with --topic LEFT,RIGHT."
             )
         raise BinauralError(
             f"{self.path} has no audio topic. Record the audio driver's topic too, with its "

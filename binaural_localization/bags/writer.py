@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from binaural_localization.audio.encoding import encode_audio, encode_info
 from binaural_localization.audio.ros_messages import build_header
 from binaural_localization.bags.message_types import typestore_for
 from binaural_localization.errors import BinauralError
+from binaural_localization.localization.mounting import head_vector, pointing
 
 _FOREVER = interfaces.QosTime(0, 0)
 _LATCHED = interfaces.Qos(
@@ -92,23 +93,34 @@ class BagWriter:
         )
         self.write("/joint_states", message, stamp)
 
-    def truth(self, stamp: float, azimuths: Iterable[float]) -> None:
+    def speaking(self, stamp: float, speaking: bool) -> None:
+        """The robot begins or ceases to speak."""
+        self.write("/sound/speaking", self.build("std_msgs/msg/Bool", data=speaking), stamp)
+
+    def truth(
+        self,
+        stamp: float,
+        azimuths: Iterable[float],
+        elevations: Iterable[float] | None = None,
+        topic: str = "/truth",
+    ) -> None:
         """The talkers who are speaking at `stamp`, in radians in the head's frame."""
         message = self.build(
             "geometry_msgs/msg/PoseArray",
             header=build_header(stamp, self._frame_id, self.build),
-            poses=[self.pose(azimuth) for azimuth in azimuths],
+            poses=list(map(self.pose, azimuths, repeat(0.0) if elevations is None else elevations)),
         )
-        self.write("/truth", message, stamp)
+        self.write(topic, message, stamp)
 
-    def pose(self, azimuth: float) -> Any:
-        """A pose one metre away at `azimuth`, pointing outwards."""
-        x, y = math.cos(azimuth), math.sin(azimuth)
-        z, w = math.sin(azimuth / 2), math.cos(azimuth / 2)
+    def pose(self, azimuth: float, elevation: float = 0.0) -> Any:
+        """A pose one metre away in that direction, pointing outwards."""
+        direction = head_vector(azimuth, elevation)
+        position = dict(zip("xyz", direction, strict=True))
+        orientation = dict(zip("xyzw", pointing(direction), strict=True))
         return self.build(
             "geometry_msgs/msg/Pose",
-            position=self.build("geometry_msgs/msg/Point", x=x, y=y, z=0.0),
-            orientation=self.build("geometry_msgs/msg/Quaternion", x=0.0, y=0.0, z=z, w=w),
+            position=self.build("geometry_msgs/msg/Point", **position),
+            orientation=self.build("geometry_msgs/msg/Quaternion", **orientation),
         )
 
     def build(self, type_name: str, **fields: Any) -> Any:

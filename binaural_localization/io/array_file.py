@@ -30,6 +30,8 @@ class ArrayGeometry:
     """Shape (microphones, 3), in metres: x ahead, y left, z up."""
     channels: tuple[int, ...] | None
     """Where each microphone is in the device's stream, counted from 0. None where not given."""
+    stream_channels: int
+    """How many channels that stream has in all."""
     devices: tuple[str, ...] = ()
     """Parts of the names under which the sound device appears."""
 
@@ -43,6 +45,11 @@ class _ArrayFile(Section):
         "Where each microphone is in the device's stream, counted from 0.",
         None,
         limits=(0, LAST_CHANNEL),
+    )
+    stream_channels: int | None = setting(
+        "How many channels the device's stream has, if any follow the last microphone.",
+        None,
+        limits=(2, LAST_CHANNEL + 1),
     )
     devices: tuple[str, ...] = setting("Parts of the sound device's names.", ())
 
@@ -75,7 +82,20 @@ def read_array(text: str) -> ArrayGeometry:
     with file.using("channels"):
         if file.channels is not None:
             _check_channels(file.channels, len(file.microphones))
-    return ArrayGeometry(path.stem, np.array(file.microphones, float), file.channels, file.devices)
+    needed = max(file.channels or range(len(file.microphones))) + 1
+    with file.using("stream_channels"):
+        if (width := file.stream_channels or needed) < needed:
+            raise BinauralError(f"The microphones' channels need at least {needed}. Raise it.")
+    positions = np.array(file.microphones, float)
+    return ArrayGeometry(path.stem, positions, file.channels, width, file.devices)
+
+
+def array_on(device: str) -> ArrayGeometry | None:
+    """The shipped array that a sound device of this name is, if any."""
+    for array in map(read_array, shipped_arrays()):
+        if any(part.casefold() in device.casefold() for part in array.devices):
+            return array
+    return None
 
 
 def _check_positions(positions: tuple[tuple[float, ...], ...]) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from binaural_localization.audio.channels import pick_ears
 from binaural_localization.audio.file import AudioFile
 from binaural_localization.audio.raw_file import RawFile, has_header
 from binaural_localization.audio.recording import Event, Kind, ReadOptions, Recording
@@ -55,8 +54,9 @@ class _FileRecording(Recording):
     def __init__(self, file: AudioFile | RawFile, options: ReadOptions) -> None:
         super().__init__(file.path)
         self._file = file
-        self._ears = options.ears
-        if file.channels > 2 and options.ears is None:
+        self._ears, self._microphones = options.ears, options.microphones
+        known = options.ears or options.microphones.channels or options.microphones.is_array
+        if file.channels > 2 and not known:
             self.notes.append(
                 f"Of {file.channels} channels, 0 and 1 were taken as the left and right ear. "
                 "--ears chooses others."
@@ -66,7 +66,7 @@ class _FileRecording(Recording):
         file, position = self._file, 0
         step = block_length(file.sample_rate)  # Replay cuts blocks into chunks of this length.
         for block in file.blocks(step * max(1, _BLOCK_SAMPLES // file.channels // step)):
-            ears = pick_ears(block, self._ears, str(self.path))
+            ears = self._microphones.pick(block, str(self.path), self._ears)
             chunk = AudioChunk(ears, file.sample_rate, position / file.sample_rate)
             position += len(block)
             self.progress = position / max(position, file.frames)

@@ -86,3 +86,25 @@ class TiltConvention:
     def tilt_position(self, tilt: float) -> float:
         """The joint's position at which the head looks up by `tilt`, both in radians."""
         return (self.tilt_sign or 0) * tilt + math.radians(self.tilt_centre_deg)
+
+
+def head_vector(
+    azimuth: float, elevation: float | None = None, tilt: float = 0.0
+) -> tuple[float, float, float]:
+    """The unit vector, in the frame of a head that looks up by `tilt`, of level-frame angles.
+
+    An unknown elevation is the horizon.
+    """
+    level, up = math.cos(elevation or 0.0), math.sin(elevation or 0.0)
+    ahead, left = level * math.cos(azimuth), level * math.sin(azimuth)
+    cosine, sine = math.cos(tilt), math.sin(tilt)
+    return ahead * cosine + up * sine, left, up * cosine - ahead * sine
+
+
+def pointing(vector: tuple[float, float, float]) -> tuple[float, float, float, float]:
+    """The quaternion (x, y, z, w) that turns the x axis along a vector: a yaw, then a pitch."""
+    x, y, z = vector
+    half_yaw, half_pitch = math.atan2(y, x) / 2, math.atan2(-z, math.hypot(x, y)) / 2
+    yaw_sine, yaw_cosine = math.sin(half_yaw), math.cos(half_yaw)
+    sine, cosine = math.sin(half_pitch), math.cos(half_pitch)
+    return -yaw_sine * sine, yaw_cosine * sine, yaw_sine * cosine, yaw_cosine * cosine

@@ -1,4 +1,4 @@
-"""The head's yaw in a fixed frame at any recent time, from joint states and odometry."""
+"""The head's yaw in a fixed frame and its tilt, lately, from joint states and odometry."""
 
 import math
 import re
@@ -8,6 +8,7 @@ from typing import Any
 
 from binaural_localization import angles
 from binaural_localization.audio.timeline import stamp_of
+from binaural_localization.localization.mounting import TiltConvention
 
 AUTO = "auto"
 """As a neck joint: the one whose name says that it turns the head."""
@@ -81,10 +82,15 @@ class YawHistory:
 class HeadYaw:
     """The neck's yaw on the base and the base's yaw in the world, from their ROS messages."""
 
-    def __init__(self, neck_joint: str = "", neck_sign: float = 1.0) -> None:
+    def __init__(
+        self, neck_joint: str = "", neck_sign: float = 1.0, tilt: TiltConvention | None = None
+    ) -> None:
         self.neck_joint = neck_joint
         self.neck = YawHistory()
         self.base = YawHistory()
+        self.tilt = YawHistory()
+        """Radians by which the head looks up. Empty unless a tilt joint is named."""
+        self._tilting = tilt or TiltConvention()
         self.joints_seen: set[str] = set()
         """Other joints' names, collected until the neck's is found."""
         self._sign = neck_sign
@@ -94,10 +100,10 @@ class HeadYaw:
         names = message.name
         if self.neck_joint == AUTO:
             self.neck_joint = find_neck_joint(names) or AUTO
-        if self.neck_joint in names and (index := names.index(self.neck_joint)) < len(
-            message.position
-        ):
-            self.neck.add(stamp_of(message, arrival), self._sign * float(message.position[index]))
+        if (position := _position(message, self._tilting.tilt_joint)) is not None:
+            self.tilt.add(stamp_of(message, arrival), self._tilting.tilt_at(position))
+        if (position := _position(message, self.neck_joint)) is not None:
+            self.neck.add(stamp_of(message, arrival), self._sign * position)
         elif not self.neck and len(self.joints_seen) < 200:
             self.joints_seen.update(names)
 
@@ -165,6 +171,16 @@ class YawFollower:
                 self.unseen_turn = neck + self.base_turn - self._yaw
         self._neck, self._base = neck, base
         return self._yaw
+
+
+def _position(message: Any, joint: str) -> float | None:
+    if (
+        joint
+        and joint in message.name
+        and (index := message.name.index(joint)) < len(message.position)
+    ):
+        return float(message.position[index])
+    return None
 
 
 def find_neck_joint(names: Sequence[str]) -> str | None:

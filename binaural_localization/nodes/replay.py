@@ -46,7 +46,7 @@ class ReplayNode(Node):
         opening = _up_to_audio(self._source)
         self._next, self._events = opening[0], chain(opening[1:], self._source)
         super().__init__("player", namespace=NAMESPACE, use_global_arguments=False)
-        self._speed = speed
+        self._speed, self._microphones = speed, reading.microphones
         self._paused = False
         self._start_by = time.monotonic() + wait + _SETTLE
         self._started = False
@@ -56,7 +56,10 @@ class ReplayNode(Node):
         self._audio.describe(opening[-1].message.samples, opening[-1].message.sample_rate)
         self._joints = self.create_publisher(JointState, Kind.JOINTS.value, _QUEUE)
         self._odometry = self.create_publisher(Odometry, Kind.ODOMETRY.value, _QUEUE)
-        self._mute = self.create_publisher(Bool, Kind.MUTE.value, _QUEUE)
+        self._flags = {
+            kind: self.create_publisher(Bool, kind.value, _QUEUE)
+            for kind in (Kind.MUTE, Kind.SPEAKING)
+        }
         self.create_service(SetBool, "~/pause", self._pause)
         self.create_timer(min(max(0.02 / speed, 0.002), 0.05), self._tick)
 
@@ -114,9 +117,11 @@ class ReplayNode(Node):
         """In the installed type's message, with the fields that the localizer reads."""
         old = event.message
         if event.kind is Kind.AUDIO:
-            self._audio.publish(old.samples, old.sample_rate, old.start)
-        elif event.kind is Kind.MUTE:
-            self._mute.publish(Bool(data=bool(old.data)))
+            self._audio.publish(
+                self._microphones.as_stream(old.samples), old.sample_rate, old.start
+            )
+        elif event.kind in self._flags:
+            self._flags[event.kind].publish(Bool(data=bool(old.data)))
         elif event.kind is Kind.JOINTS:
             state = JointState(header=_header(event), name=old.name, position=old.position.tolist())
             self._joints.publish(state)

@@ -72,7 +72,7 @@ def test_a_sound_server_neither_mixes_nor_reorders_six_channels(sound_server):
 
 @pytest.mark.parametrize(
     ("sound_server", "message"),
-    [("mono", "has 1 channel"), ("front-left,front-right,top-front-left", "would mix")],
+    [("mono", "is mono"), ("front-left,front-right,top-front-left", "would mix")],
     indirect=["sound_server"],
 )
 def test_channels_that_a_sound_server_would_make_up_are_refused(sound_server, message):

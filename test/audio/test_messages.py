@@ -213,5 +213,5 @@ def test_an_arrays_padding_is_not_audio():
 
 @pytest.mark.parametrize("ears", [(1, 1), (0, 2), (-1, 0)])
 def test_the_ears_are_two_channels_that_exist(ears):
-    with pytest.raises(BinauralError, match="ears cannot be"):
+    with pytest.raises(BinauralError, match="ears cannot be|two different channels"):
         AudioDecoder(ears).decode(types.INT16_ARRAY, encoded(types.INT16_ARRAY), 1.0)

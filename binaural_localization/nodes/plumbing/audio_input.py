@@ -1,4 +1,4 @@
-"""Stereo chunks from `audio`, whatever its message type and quality of service."""
+"""The microphones' chunks from `audio`, whatever its message type and quality of service."""
 
 import math
 import time
@@ -10,7 +10,8 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from binaural_localization.audio import messages
-from binaural_localization.audio.joining import TopicJoiner
+from binaural_localization.audio.channels import LAST_CHANNEL, NO_MODEL, Microphones, check_named
+from binaural_localization.audio.joining import TopicJoiner, microphone_topics
 from binaural_localization.audio.messages import UnknownFormatError
 from binaural_localization.audio.pcm import pcm_format
 from binaural_localization.audio.ros_messages import message_class
@@ -37,14 +38,15 @@ _SEARCH_PERIOD, _WATCH_PERIOD = 0.1, 1.0
 @dataclass(frozen=True)
 class AudioInputSettings:
     ears: tuple[int, ...] = setting(
-        "The stream's channels for the left and the right ear, counted from 0. "
-        "Empty: the first two, or the front pair of NAOqi's channel map.",
+        "The stream's channels for the left and the right ear, or for each microphone of an "
+        "array, counted from 0. Empty: the model's own; for two ears the first two, or the front "
+        "pair of NAOqi's channel map.",
         (),
-        limits=(0, 63),
+        limits=(0, LAST_CHANNEL),
     )
     channel_topics: tuple[str, ...] = setting(
-        "For a driver with a mono topic for each microphone: the left and the right ear's, "
-        "in place of audio.",
+        "For a driver with a mono topic for each microphone, in place of audio: the left and the "
+        "right ear's, an array's, or all the device's in its order.",
         (),
     )
     sample_rate: int | None = setting(
@@ -71,13 +73,13 @@ class AudioInputSettings:
 
     def __post_init__(self) -> None:
         pcm_format(self.sample_format)
-        if len(self.channel_topics) not in (0, 2):
-            raise BinauralError("'channel_topics' must be two topics, left then right.")
-        if self.ears and (len(self.ears) != 2 or self.ears[0] == self.ears[1]):
+        if len(self.channel_topics) == 1 or len(set(self.channel_topics)) < len(
+            self.channel_topics
+        ):
             raise BinauralError(
-                "'ears' must be two different channels, left then right, such as [0, 1], "
-                f"not {list(self.ears)}."
+                "'channel_topics' must be two topics, left then right, or one for each microphone."
             )
+        check_named(self.ears, "'ears'")
 
 
 class AudioInput:
@@ -91,21 +93,26 @@ class AudioInput:
         node: Node,
         settings: AudioInputSettings,
         on_chunks: Callable[[Sequence[AudioChunk]], None],
+        microphones: Microphones = NO_MODEL,
     ) -> None:
         self.settings = settings
+        topics = microphone_topics(settings.channel_topics, microphones, settings.ears)
+        if not topics:
+            microphones.check(settings.ears)
         self._node, self._on_chunks = node, on_chunks
         # Mono messages are matched by their times of sending, which only polling gives.
-        self._inputs = [_Subscription(node, name, None) for name in settings.channel_topics]
+        self._inputs = [_Subscription(node, name, None) for name in topics]
         if self._inputs:
             steady_timer(node, _POLL_PERIOD, self._poll)
         self._inputs = self._inputs or [_Subscription(node, "audio", self._receive)]
         self._audio = self._inputs[0]
         self._decoder = TopicJoiner(
             len(self._inputs),
-            (settings.ears[0], settings.ears[1]) if settings.ears else None,
+            settings.ears,
             settings.sample_rate or 0,
             settings.channel_count or 0,
             settings.sample_format,
+            microphones=microphones,
         )
         self._info = _Subscription(node, info_topic(node), self._decoder.set_info)
         self._refusal: Report | None = None

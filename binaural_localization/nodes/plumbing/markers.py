@@ -1,16 +1,17 @@
 """What rviz shows: the posterior as a ring, the estimate as an arrow, and each talker by its id."""
 
-import math
 from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration
-from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
+from geometry_msgs.msg import Point, Pose, Vector3
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from binaural_localization import angles
 from binaural_localization.localization.estimate import Estimate
+from binaural_localization.localization.mounting import head_vector, pointing
+from binaural_localization.tracking.source import Source
 
 RING_RADIUS = 0.4
 PEAK_HEIGHT = 0.4
@@ -20,12 +21,19 @@ _LIFETIME = Duration(nanosec=600_000_000)
 _GREY, _BLUE, _ORANGE, _WHITE = (0.5, 0.5, 0.5), (0.2, 0.7, 1.0), (1.0, 0.6, 0.1), (1.0, 1.0, 1.0)
 
 
-def bearing_pose(azimuth: float, distance: float = 0.0) -> Any:
-    """A pose `distance` metres along a bearing, pointing along it."""
-    return Pose(
-        position=Point(x=distance * math.cos(azimuth), y=distance * math.sin(azimuth)),
-        orientation=Quaternion(z=math.sin(azimuth / 2), w=math.cos(azimuth / 2)),
-    )
+def bearing_pose(
+    azimuth: float, distance: float = 0.0, elevation: float | None = None, tilt: float = 0.0
+) -> Any:
+    """A pose `distance` metres along `head_vector`, pointing along it."""
+    x, y, z = vector = head_vector(azimuth, elevation, tilt)
+    pose = Pose(position=Point(x=distance * x, y=distance * y, z=distance * z))
+    turn = pose.orientation
+    turn.x, turn.y, turn.z, turn.w = pointing(vector)
+    return pose
+
+
+def source_pose(source: Source, tilt: float, distance: float = TALKER_DISTANCE) -> Any:
+    return bearing_pose(source.azimuth, distance, source.elevation, tilt)
 
 
 def marker(
@@ -50,21 +58,27 @@ def marker(
 
 
 def estimate_markers(estimate: Estimate, header: Any) -> Any:
-    """A `MarkerArray`. While nothing is heard, the ring is a grey circle and there is no arrow."""
+    """A `MarkerArray`. While nothing is heard, the ring is a grey circle and there is no arrow.
+
+    A talker is a blue ball, and any other sound a grey cube.
+    """
+    tilt = estimate.head_tilt
     colour = _BLUE if estimate.active else _GREY
     ring = marker(header, "posterior", Marker.LINE_STRIP, (0.012, 0.0, 0.0), colour)
-    ring.points = _ring(estimate)
+    ring.points, ring.pose = _ring(estimate), bearing_pose(0.0, tilt=tilt)
     arrow = marker(header, "estimate", Marker.ARROW, (0.9, 0.03, 0.03), _ORANGE)
-    arrow.pose = bearing_pose(estimate.azimuth)
+    arrow.pose = bearing_pose(estimate.azimuth, 0.0, estimate.elevation, tilt)
     arrow.color.a = 0.3 + 0.7 * float(estimate.confidence)
     arrow.action = Marker.ADD if estimate.active else Marker.DELETE
     markers = [ring, arrow]
     for source in estimate.sources:
-        ball = marker(header, "talkers", Marker.SPHERE, (0.1, 0.1, 0.1), _BLUE, id=source.id)
-        ball.pose = bearing_pose(source.azimuth, TALKER_DISTANCE)
+        other = source.speech is not None and source.speech <= 0.5
+        shape, colour = (Marker.CUBE, _GREY) if other else (Marker.SPHERE, _BLUE)
+        ball = marker(header, "talkers", shape, (0.1, 0.1, 0.1), colour, id=source.id)
+        ball.pose = source_pose(source, tilt)
         label = marker(header, "ids", Marker.TEXT_VIEW_FACING, (0.0, 0.0, 0.12), _WHITE)
-        label.id, label.text = source.id, str(source.id)
-        label.pose = bearing_pose(source.azimuth, TALKER_DISTANCE + 0.15)
+        label.id, label.text = source.id, f"{source.id} (not speech)" if other else str(source.id)
+        label.pose = source_pose(source, tilt, TALKER_DISTANCE + 0.15)
         markers += [ball, label]
     return MarkerArray(markers=markers)
 

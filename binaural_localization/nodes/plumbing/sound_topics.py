@@ -16,11 +16,12 @@ from visualization_msgs.msg import MarkerArray
 from binaural_localization import angles
 from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.localization.estimate import Estimate
+from binaural_localization.localization.mounting import head_vector, pointing
 from binaural_localization.nodes.plumbing import talker_cloud
 from binaural_localization.nodes.plumbing.markers import (
     TALKER_DISTANCE,
-    bearing_pose,
     estimate_markers,
+    source_pose,
 )
 from binaural_localization.nodes.plumbing.polling import Unwatched
 from binaural_localization.nodes.plumbing.qos import LATCHED
@@ -90,7 +91,7 @@ class SoundTopics:
             self._miswiring_topic.publish(Float32(data=self._miswiring))
         if estimate.active:
             self._publish_bearing(estimate)
-        self._publish_sources(estimate.sources)
+        self._publish_sources(estimate.sources, estimate.head_tilt)
         if abs(stamp - self._markers_stamp) >= MARKER_PERIOD and _wanted(self._markers_topic):
             self._markers_stamp = stamp
             self._markers_topic.publish(estimate_markers(estimate, self._header))
@@ -100,13 +101,13 @@ class SoundTopics:
         self._set_active(False)
         self._publish_sources(())
 
-    def _publish_sources(self, sources: Sequence[Source]) -> None:
+    def _publish_sources(self, sources: Sequence[Source], tilt: float = 0.0) -> None:
         """An empty list goes out once, when the last talker expires."""
         if (sources or self._sources.poses) and _wanted(self._sources_topic):
-            self._sources.poses = [bearing_pose(one.azimuth, TALKER_DISTANCE) for one in sources]
+            self._sources.poses = [source_pose(one, tilt) for one in sources]
             self._sources_topic.publish(self._sources)
         if (sources or self._talkers.width) and _wanted(self._talkers_topic):
-            talker_cloud.fill(self._talkers, sources)
+            talker_cloud.fill(self._talkers, sources, tilt)
             self._talkers_topic.publish(self._talkers)
 
     def _set_active(self, active: bool) -> None:
@@ -123,8 +124,9 @@ class SoundTopics:
             self._scan_topic.publish(self._scan)
         if _wanted(self._direction_topic):
             pose = self._direction.pose
-            pose.pose.orientation.z = math.sin(azimuth / 2)
-            pose.pose.orientation.w = math.cos(azimuth / 2)
+            turn = pose.pose.orientation
+            vector = head_vector(azimuth, estimate.elevation, estimate.head_tilt)
+            turn.x, turn.y, turn.z, turn.w = pointing(vector)
             spread = estimate.posterior @ angles.wrap(self._azimuths - azimuth) ** 2
             pose.covariance[_YAW_VARIANCE] = spread + self._step**2 / 12
             self._direction_topic.publish(self._direction)

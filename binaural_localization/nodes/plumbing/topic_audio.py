@@ -9,6 +9,7 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.validate_topic_name import validate_topic_name
 
+from binaural_localization.audio.channels import NO_MODEL, Microphones
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.errors import BinauralError
 from binaural_localization.nodes.plumbing.audio_input import AudioInput, AudioInputSettings
@@ -18,7 +19,9 @@ from binaural_localization.nodes.plumbing.session import Session
 PATIENCE_SECONDS = 10.0
 
 
-def topic_chunks(topic: str, settings: AudioInputSettings) -> Generator[AudioChunk, None, None]:
+def topic_chunks(
+    topic: str, settings: AudioInputSettings, microphones: Microphones = NO_MODEL
+) -> Generator[AudioChunk, None, None]:
     """Until closed. A topic that stays silent or cannot be read raises the reason."""
     try:
         for name in (topic, *settings.channel_topics):
@@ -28,7 +31,7 @@ def topic_chunks(topic: str, settings: AudioInputSettings) -> Generator[AudioChu
     with Session(["--ros-args", "--remap", f"audio:={topic}"]) as session:
         node = session.add(Node(f"binaural_{os.getpid()}"))
         chunks: deque[AudioChunk] = deque()
-        audio = AudioInput(node, settings, chunks.extend)
+        audio = AudioInput(node, settings, chunks.extend, microphones)
         while True:
             deadline = time.monotonic() + PATIENCE_SECONDS
             while not chunks:
