@@ -9,6 +9,7 @@
 
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>audio_common_msgs</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
@@ -18,10 +19,13 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- rviz2 is left out, so that a robot without a screen need not install it. -->
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
   <exec_depend>launch_xml</exec_depend>
   <exec_depend>robot_state_publisher</exec_depend>
   <exec_depend>ros2bag</exec_depend>
@@ -29,7 +33,7 @@
   <exec_depend>rosbag2_storage_default_plugins</exec_depend>
   <exec_depend>rosbag2_transport</exec_depend>
 
-  <!-- sounddevice, rosbags and mcap come from pip, which rosdep cannot use on Ubuntu 24.04: see docs/install.md. -->
+  <!-- sounddevice, rosbags, mcap and the speech model come from pip, which rosdep cannot use on Ubuntu 24.04: see docs/install.md. -->
   <exec_depend>portaudio19-dev</exec_depend>
   <exec_depend>python3-cffi</exec_depend>
   <exec_depend>python3-click</exec_depend>
