@@ -49,7 +49,7 @@ _GAUGE_STEPS = 36
 def command(
     model_name: str | None,
     device: str,
-    ears: tuple[int, int] | None,
+    ears: tuple[int, ...] | None,
     rate: int | None,
     duration: float | None,
     as_json: bool,

@@ -103,7 +103,7 @@ def _print_version(ctx: click.Context, param: click.Parameter, wanted: bool) -> 
     help="Show the version and exit.",
 )
 def main() -> None:
-    """Sound localization for robots with two ears.
+    """Sound localization for robots with two ears, or with up to eight microphones.
 
     Angles are in degrees: 0 is straight ahead, and left is positive.
     """

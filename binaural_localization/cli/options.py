@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from binaural_localization.audio.channels import MICROPHONE_LIMITS
+
 EXISTING_PATH = click.Path(exists=True, path_type=Path)
 
 
@@ -35,7 +37,10 @@ class Number(click.FloatRange):
         return number
 
 
-MODEL_HELP = "The head: kemar, a model file (.npz), pair:METRES or sphere:METRES. No default."
+MODEL_HELP = (
+    "The microphones: kemar, a model file (.npz), pair:METRES, sphere:METRES, array:NAME or "
+    "array:FILE.yaml. No default."
+)
 
 
 model_option = click.option("--model", "-m", "model_name", metavar="MODEL", help=MODEL_HELP)
@@ -43,20 +48,26 @@ model_option = click.option("--model", "-m", "model_name", metavar="MODEL", help
 
 def _parse_ears(
     ctx: click.Context, param: click.Parameter, text: str | None
-) -> tuple[int, int] | None:
+) -> tuple[int, ...] | None:
     if text is None:
         return None
-    match = re.fullmatch(r"\s*(\d{1,4})\s*[, ]\s*(\d{1,4})\s*", text)
-    if not match or int(match[1]) == int(match[2]):
-        raise click.BadParameter("Give two different channels, left ear first, such as 0,1.")
-    return int(match[1]), int(match[2])
+    words = re.split(r"\s*[, ]\s*", text.strip())
+    channels = tuple(int(word) for word in words if re.fullmatch(r"\d{1,4}", word))
+    fewest, most = MICROPHONE_LIMITS
+    if not fewest <= len(set(channels)) == len(words) <= most:
+        raise click.BadParameter(
+            "Give two different channels, left ear first, such as 0,1; "
+            f"or one for each of an array's microphones, up to {most}."
+        )
+    return channels
 
 
 ears_option = click.option(
     "--ears",
-    metavar="L,R",
+    metavar="L,R[,...]",
     callback=_parse_ears,
-    help="The channels of the left and right ear, counted from 0.  [default: 0,1]",
+    help="The channels of the left and right ear, or of each of an array's microphones, counted "
+    "from 0.  [default: the model's, or 0,1]",
 )
 
 

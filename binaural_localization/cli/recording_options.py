@@ -40,7 +40,7 @@ _AUDIO = (
         "--topic",
         "audio_topic",
         metavar="NAME",
-        help="The audio topic, if there are several; or LEFT,RIGHT for two mono topics.",
+        help="The audio topic, if there are several; or LEFT,RIGHT[,...] for a mono topic each.",
     ),
     click.option(
         "--sample-rate",

@@ -113,6 +113,8 @@ def test_any_two_of_more_channels(tmp_path):
     assert azimuths(path) == azimuths(path, "--ears", "3,1") == azimuths(save(tmp_path / "two.wav"))
     assert "Of 4 channels, 0 and 1" in localize(path)
     assert "channels 0 to 3" in localize(path, "--ears", "1,4", status=1)
+    for wrong in ("1", "1,1", "0,1,", "0,-1", "0,1,2,3,4,5,6,7,8"):
+        assert "two different channels" in localize(path, "--ears", wrong, status=2)
 
 
 @pytest.mark.parametrize("audio_type", CODECS)
