@@ -32,7 +32,7 @@ def table(title, headers, rows):
 
 def launch_table(name):
     rows = []
-    for argument in ElementTree.parse(REPOSITORY / "launch" / f"{name}.launch.xml").findall("arg"):
+    for argument in ElementTree.parse(REPOSITORY / "launch" / f"{name}.launch.xml").iter("arg"):
         default = argument.get("default")
         shown = "required" if default is None else default and f"`{default.rpartition(')/')[2]}`"
         rows.append([f"`{argument.get('name')}`", shown, argument.get("description")])

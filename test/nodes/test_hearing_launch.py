@@ -13,7 +13,7 @@ from testbed.sounds import MODEL, talker
 def parameters(ros, node, *names):
     request = GetParameters.Request(names=list(names))
     values = ros.call(f"{node}/get_parameters", GetParameters, request).values
-    return [value.string_value or value.double_value for value in values]
+    return [value.string_value or value.double_value or value.bool_value for value in values]
 
 
 def test_a_microphone_is_heard_and_nothing_can_move(ros, ros2_launch, sound_server):
@@ -71,6 +71,19 @@ def test_a_namespace_that_the_including_file_pushed_is_not_doubled(ros, ros2_lau
     </launch>""")
     ros2_launch(parent, model="kemar", capture="false", namespace=ros.namespace.strip("/"))
     assert parameters(ros, "localizer", "model") == ["kemar"]
+
+
+def test_the_rest_of_an_including_file_gets_none_of_our_defaults(ros, ros2_launch, tmp_path):
+    (parent := tmp_path / "robot.launch.xml").write_text("""<launch>
+      <set_parameter name="use_sim_time" value="true"/>
+      <include file="$(find-pkg-share binaural_localization)/launch/hearing.launch.xml"/>
+      <arg name="params_file" default="mine"/>
+      <arg name="use_sim_time" default="too"/>
+      <log message="still $(var params_file) $(var use_sim_time)"/>
+    </launch>""")
+    launch = ros2_launch(parent, model="kemar", capture="false", namespace=ros.namespace)
+    assert parameters(ros, "localizer", "use_sim_time") == [True]
+    assert "still mine too" in launch.log
 
 
 @pytest.mark.parametrize("mistake", ["robot", "params_file"])

@@ -69,7 +69,7 @@ def test_its_nodes_end_when_it_is_killed(ros, launch, name):
 @without_rviz
 def test_nothing_runs_without_the_rviz_that_was_asked_for(ros, launch):
     process = launch("hearing", rviz="true")
-    assert process.wait() == 1 and "not found" in process.log
+    assert process.wait() == 1 and "rviz2 is not installed" in process.log
     assert_nothing_is_left(ros, process)
 
 

@@ -9,13 +9,21 @@ import pytest
 import yaml
 
 from binaural_localization.nodes.executables import EXECUTABLES, parameters_class
+from binaural_localization.nodes.launching.arguments import Arguments
+from binaural_localization.nodes.launching.plans import PLANS
+from binaural_localization.nodes.launching.processes import RosNode
 from binaural_localization.settings import declarations
+from testbed.launch_files import defaults
 from testbed.prefix import NAME, REPOSITORY
 
 LAUNCH_FILES = sorted((REPOSITORY / "launch").glob("*.xml"))
 PARAMETER_FILES = [REPOSITORY / "config/hearing.yaml", *REPOSITORY.glob("config/robots/*.yaml")]
-HUMBLE_SUBSTITUTIONS = {"var", "env", "eval", "find-pkg-share", "not", "and", "or", "command"}
 OPTIONAL_PACKAGES = {"rviz2"}
+EVERYTHING_ON = {
+    **dict.fromkeys(["turn_head", "rviz", "rear", "loop", "use_sim_time"], "true"),
+    **{"model": "kemar", "device": "2", "robot": "tiago"},
+    **{"bag": "in", "record": "out", "output": "head.npz"},
+}
 
 each_launch_file = pytest.mark.parametrize("file", LAUNCH_FILES, ids=lambda file: file.name)
 
@@ -24,19 +32,34 @@ def declared(*executables):
     return {one.name: one for name in executables for one in declarations(parameters_class(name))}
 
 
-def our_nodes(file):
-    return ElementTree.parse(file).findall(f".//node[@pkg='{NAME}']")
+class Watched(dict):
+    """Arguments that note which of them are read."""
+
+    def __init__(self, values):
+        super().__init__(values)
+        self.read = set()
+
+    def __getitem__(self, name):
+        self.read.add(name)
+        return super().__getitem__(name)
+
+
+def everything(file):
+    """The arguments that the file declares, and the nodes that it starts with all switched on."""
+    name = ElementTree.parse(file).find("group/let[@name='plan']").get("value")
+    values = Watched({key: EVERYTHING_ON.get(key, x) for key, x in defaults(name).items()})
+    steps = PLANS[name](Arguments(values, OPTIONAL_PACKAGES))
+    return values, [step for step in steps if isinstance(step, RosNode)]
 
 
 @each_launch_file
 def test_every_executable_exists_and_other_packages_are_dependencies(file):
-    assert our_nodes(file)
-    assert {node.get("exec") for node in our_nodes(file)} <= set(EXECUTABLES)
+    _, nodes = everything(file)
+    assert set() < {node.executable for node in nodes if node.package == NAME} <= set(EXECUTABLES)
     depended_on = {
         one.text for one in ElementTree.parse(REPOSITORY / "package.xml").iter("exec_depend")
     }
-    used = {node.get("pkg") for node in ElementTree.parse(file).iter("node")}
-    assert used - {NAME} - OPTIONAL_PACKAGES <= depended_on
+    assert {node.package for node in nodes} - {NAME} - OPTIONAL_PACKAGES <= depended_on
 
 
 def test_every_executable_is_installed():
@@ -49,71 +72,27 @@ def test_every_executable_is_installed():
 
 @each_launch_file
 def test_every_parameter_is_declared_and_has_the_right_type(file):
-    for node in our_nodes(file):
-        known = declared(node.get("exec"))
-        for parameter in node.findall("param[@name]"):
-            name, value = parameter.get("name"), parameter.get("value")
-            if name == "use_sim_time":
-                continue
-            if "$(" not in value:
-                known[name].checked(yaml.safe_load(value))
-            elif known[name].kind is str:
-                assert parameter.get("type") == "str", f"launch would guess the type of {name}"
-    everywhere = declared(*(node.get("exec") for node in our_nodes(file))).keys() | {"use_sim_time"}
-    assert {one.get("name") for one in ElementTree.parse(file).iter("set_parameter")} <= everywhere
+    for node in everything(file)[1]:
+        for name, value in node.parameters.items():
+            if node.package == NAME and name != "use_sim_time":
+                declared(node.executable)[name].checked(value)
 
 
 @each_launch_file
-def test_every_variable_is_defined_before_use_and_every_argument_is_used(file):
-    defined, used = set(), set()
-    for element in ElementTree.parse(file).iter():
-        text = " ".join(element.attrib.values())
-        variables = set(re.findall(r"\$\(var ([\w.]+)\)", text))
-        # "$(var given:$(var robot) true)" looks up every variable whose name begins "given:".
-        for prefix in re.findall(r"\$\(var (\w+:)\$", text):
-            variables |= {prefix} | {name for name in defined if name.startswith(prefix)}
-        assert variables <= defined
-        assert set(re.findall(r"\$\(([\w-]+)", text)) <= HUMBLE_SUBSTITUTIONS
-        used |= variables
-        if element.tag in ("arg", "let"):
-            defined.add(element.get("name"))
-    assert used == defined
+def test_every_argument_is_declared_once_described_and_used(file):
+    arguments = list(ElementTree.parse(file).iter("arg"))
+    assert sorted(everything(file)[0].read) == sorted(one.get("name") for one in arguments)
+    assert all(one.get("description") for one in arguments)
 
 
 @each_launch_file
-def test_nothing_that_a_user_types_is_evaluated(file):
-    values = (value for one in ElementTree.parse(file).iter() for value in one.attrib.values())
-    for expression in (value for value in values if "$(eval" in value):
-        assert set(re.findall(r"\$\(var (\w+)", expression)) <= {"share"}
-
-
-@each_launch_file
-def test_every_file_that_is_named_is_in_an_installed_folder(file):
-    paths = re.findall(
-        rf"(?:\$\(var share\)|{NAME}\))/((?:[\w./]|\$\(var \w+\))+)", file.read_text()
-    )
-    for path in paths:
-        assert path.partition("/")[0] in ("launch", "config", "models")
-        assert list(REPOSITORY.glob(re.sub(r"\$\(var \w+\)", "*", path))), path
-
-
-@each_launch_file
-def test_every_process_is_tethered_in_a_way_that_humble_reads(file):
-    tree = ElementTree.parse(file)
-    for process in (*tree.iter("node"), *tree.iter("executable")):
-        role = "essential" if process.get("pkg") == NAME else "optional"
-        assert process.get("launch-prefix") == f"$(var {role})"
-        assert "on_exit" not in process.attrib
-        assert process.get("exec_name") == process.get("exec"), "the log would call it python3"
-
-
-def test_nothing_turns_a_real_head_unless_asked():
-    hearing = ElementTree.parse(REPOSITORY / "launch/hearing.launch.xml")
-    assert hearing.find("arg[@name='turn_head']").get("default") == "false"
-    assert [one.get("if") for one in hearing.findall(".//node[@exec='head_turner']")] == [
-        "$(var turn_head)"
-    ]
-    assert all(declared("head_turner")[name].required for name in ("neck_joint", "command_topic"))
+def test_it_holds_only_arguments_and_its_own_plan_in_a_scope_of_their_own(file):
+    (group,) = ElementTree.parse(file).getroot()
+    *arguments, plan, include = group
+    assert (group.tag, group.attrib, {one.tag for one in arguments}) == ("group", {}, {"arg"})
+    assert file.name == f"{plan.get('value')}.launch.xml"
+    assert include.get("file") == f"$(find-pkg-share {NAME})/launch/description.py"
+    assert set(re.findall(r"\$\(([\w-]+)", file.read_text())) == {"find-pkg-share"}
 
 
 @pytest.mark.parametrize("file", PARAMETER_FILES, ids=lambda file: file.name)

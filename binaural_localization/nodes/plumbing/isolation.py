@@ -21,10 +21,16 @@ def isolate() -> int:
     for variable in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
         os.environ.pop(variable, None)
     os.environ["ROS_DOMAIN_ID"] = str(domain)
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    if os.environ.get("ROS_DISTRO") == "humble":  # Later releases warn about this variable.
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    os.environ.update(loopback_variables())
     return domain
+
+
+def loopback_variables() -> dict[str, str]:
+    """The environment in which ROS stays on this machine."""
+    variables = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    if os.environ.get("ROS_DISTRO") == "humble":  # Later releases warn about this variable.
+        variables["ROS_LOCALHOST_ONLY"] = "1"
+    return variables
 
 
 @cache

@@ -1,0 +1,102 @@
+"""One function a launch file: from its arguments to what it starts."""
+
+import posixpath
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from binaural_localization.errors import BinauralError
+from binaural_localization.nodes.launching.arguments import Arguments
+from binaural_localization.nodes.launching.bagging import REPLAY, player, recorder
+from binaural_localization.nodes.launching.processes import RosNode, Step
+from binaural_localization.nodes.launching.viewing import NOT_DRAWN, RVIZ, localizer_frame, rviz
+from binaural_localization.nodes.plumbing.isolation import loopback_variables
+from binaural_localization.shipped import shipped_path
+
+_DEMO_NECK: dict[str, str | float] = {
+    "neck_min_deg": -120.0,
+    "neck_max_deg": 120.0,
+    "command_topic": "neck_controller/joint_trajectory",
+}
+
+
+def hearing(given: Arguments) -> Iterator[Step]:
+    inputs = ("audio", "joint_states", "odom")
+    if given.flag("rviz"):
+        if RVIZ not in given.packages:
+            raise BinauralError("rviz2 is not installed. Install it, or leave out rviz:=true.")
+        frame = given["rviz_frame"] or localizer_frame(given.parameter_files())
+        yield replace(rviz(given.namespace(), frame), parameters=given.flags("use_sim_time"))
+    if given.flag("capture"):
+        yield _on_robot(given, "audio_capture", inputs, **given.texts("device"))
+    yield _on_robot(given, "localizer", inputs, **given.texts("model"))
+    if given.flag("turn_head"):
+        yield _on_robot(given, "head_turner", inputs)
+    if given["record"].lower() not in ("", "false"):
+        yield recorder(given)
+
+
+def calibrate(given: Arguments) -> Iterator[Step]:
+    inputs = ("audio", "joint_states")
+    if given.flag("capture"):
+        yield _on_robot(given, "audio_capture", inputs, **given.texts("device"))
+    rear = {"rear": True} if given.flag("rear") else {}
+    yield _on_robot(given, "calibrator", inputs, output=given["output"], **rear)
+
+
+def replay(given: Arguments) -> Iterator[Step]:
+    files, on_bag_time = given.parameter_files(), {"use_sim_time": True}
+    apart = {topic: REPLAY + topic for topic in ("/clock", "/tf", "/tf_static")}
+    if given.flag("rviz") and RVIZ in given.packages:
+        frame = given["rviz_frame"] or localizer_frame(files)
+        yield replace(rviz(REPLAY, frame), parameters=on_bag_time, remappings=apart)
+    elif given.flag("rviz"):
+        yield NOT_DRAWN
+    yield RosNode("localizer", REPLAY, files, {"model": given["model"], **on_bag_time}, apart)
+    yield player(given)
+
+
+def demo(given: Arguments) -> Iterator[Step]:
+    namespace = posixpath.join(given.pushed_namespace, "demo")
+    neck = {"neck_joint": "neck_yaw"}
+    own_tf = {"/tf": "tf", "/tf_static": "tf_static"}
+    nodes = [
+        RosNode("head_simulator", namespace, parameters={"scene": given["scene"]}),
+        RosNode("localizer", namespace, parameters={"model": given["model"], **neck}),
+    ]
+    if given.flag("turn_head"):
+        nodes.append(RosNode("head_turner", namespace, parameters=neck | _DEMO_NECK))
+    if given.flag("rviz") and RVIZ in given.packages:
+        nodes = [_demo_model(namespace), rviz(namespace, "base_link"), *nodes]
+    elif given.flag("rviz"):
+        yield NOT_DRAWN
+    for node in nodes:
+        yield replace(node, remappings=own_tf, environment=loopback_variables())
+
+
+PLANS: dict[str, Callable[[Arguments], Iterator[Step]]] = {
+    plan.__name__: plan for plan in (hearing, demo, replay, calibrate)
+}
+
+
+def _on_robot(
+    given: Arguments, executable: str, inputs: tuple[str, ...], **parameters: str | bool
+) -> RosNode:
+    """One of our nodes, with the namespace, files, clock and topics that the arguments give."""
+    return RosNode(
+        executable,
+        given.namespace(),
+        given.parameter_files(),
+        parameters | given.flags("use_sim_time"),
+        {name: given[f"{name}_topic"] for name in inputs},
+    )
+
+
+def _demo_model(namespace: str) -> RosNode:
+    urdf = shipped_path("config", "demo", "head.urdf").read_text(encoding="utf-8")
+    name = "robot_state_publisher"
+    return RosNode(
+        name,
+        namespace,
+        parameters={"robot_description": urdf, "publish_frequency": 50.0},
+        package=name,
+    )
