@@ -4,7 +4,7 @@ import math
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Angle = TypeVar("Angle", float, NDArray[Any])
 
@@ -26,6 +26,21 @@ def mirror(angle: Angle) -> Angle:
     """The direction reflected about the axis through the ears: front becomes back."""
     reflected: Angle = math.pi - angle
     return wrap(reflected)
+
+
+def unit_vectors(azimuths: ArrayLike, elevations: ArrayLike = 0.0) -> NDArray[np.float64]:
+    """(..., 3) ahead, left and up, from radians."""
+    turn, rise = np.broadcast_arrays(azimuths, elevations)
+    return np.stack([np.cos(rise) * np.cos(turn), np.cos(rise) * np.sin(turn), np.sin(rise)], -1)
+
+
+def azimuths_and_elevations(
+    vectors: NDArray[np.float64],
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """In radians, of (..., 3) vectors of any length: ahead, left and up."""
+    ahead, left, up = np.moveaxis(vectors, -1, 0)
+    # Rounded so that straight behind is +π, whichever side of it the floats fell.
+    return wrap(np.arctan2(left.round(12), ahead)), np.arctan2(up, np.hypot(ahead, left))
 
 
 def grid(count: int) -> NDArray[np.float64]:

@@ -2,10 +2,14 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.errors import BinauralError
+from binaural_localization.io.array_file import array_path, read_array
 from binaural_localization.model.file import read_model, save_model
 from binaural_localization.model.model import Model
 from binaural_localization.shipped import shipped_path
@@ -14,6 +18,7 @@ SHIPPED = ("kemar", "kemar_itld")
 GEOMETRIES = {"pair": ("spacing", 0.01, 0.5), "sphere": ("radius", 0.01, 0.2)}
 CHOICES = """A model describes your robot's head. Name one of:
   my_robot.npz   made by `binaural calibrate` or `binaural train`: the most accurate
+  array:NAME     a known array, such as array:respeaker_usb, or your own array:FILE.yaml
   pair:0.058     two bare microphones, that many metres apart
   sphere:0.09    ears on a rigid head of that radius in metres
   kemar          a head and ears like a person's
@@ -21,7 +26,7 @@ CHOICES = """A model describes your robot's head. Name one of:
 
 
 def load_model(name: str | os.PathLike[str] | None = None) -> Model:
-    """A shipped model, a model file, or one for `pair:SPACING` or `sphere:RADIUS` in metres.
+    """A shipped model, a model file, `array:NAME`, or `pair:SPACING` or `sphere:RADIUS` in metres.
 
     A geometry's model takes some seconds to build on first use, and is then cached.
     """
@@ -31,11 +36,13 @@ def load_model(name: str | os.PathLike[str] | None = None) -> Model:
             "No model was named. There is no default: the wrong head gives wrong angles.\n"
             + CHOICES
         )
+    shape, _, size = text.partition(":")
+    if shape.lower() == "array":
+        return _array(size)
     if path := model_path(text):
         return read_model(path)
-    shape, _, size = text.lower().partition(":")
-    if shape in GEOMETRIES:
-        return _geometric(shape, _metres(shape, size))
+    if shape.lower() in GEOMETRIES:
+        return _ears(shape.lower(), _metres(shape.lower(), size))
     raise BinauralError(f"There is no model or model file called {text!r}.\n{CHOICES}")
 
 
@@ -44,6 +51,8 @@ def model_path(name: str | None) -> Path | None:
     text = (name or "").strip()
     if text.lower() in SHIPPED:
         return shipped_path("models", f"{text.lower()}.npz")
+    if text.lower().startswith("array:"):
+        return array_path(text.partition(":")[2])
     path = Path(text).expanduser()
     return path if path.is_file() else None
 
@@ -59,18 +68,43 @@ def _metres(shape: str, size: str) -> float:
     )
 
 
-def _geometric(shape: str, metres: float) -> Model:
+def _ears(shape: str, metres: float) -> Model:
+    def responses() -> HeadResponses:
+        from binaural_localization.acoustics.sphere import pair_responses, sphere_responses
+
+        return pair_responses(metres) if shape == "pair" else sphere_responses(metres)
+
+    return _cached(f"{shape}_{metres}", responses)
+
+
+def _array(text: str) -> Model:
+    geometry = read_array(text)
+
+    def responses() -> HeadResponses:
+        from binaural_localization.acoustics.array import array_responses
+
+        return array_responses(geometry.positions)
+
+    model = _cached(f"array_{_digest(geometry.positions.tobytes())}", responses)
+    array = model.array and replace(model.array, channels=geometry.channels)
+    return replace(model, origin=f"array:{geometry.name}", array=array)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]
+
+
+def _cached(name: str, responses: Callable[[], HeadResponses]) -> Model:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     # The shipped model is rebuilt whenever training changes, so its digest dates the cache.
-    recipe = hashlib.sha256(shipped_path("models", "kemar.npz").read_bytes()).hexdigest()[:12]
-    path = cache / "binaural_localization" / f"{shape}_{metres}_{recipe}.npz"
+    recipe = _digest(shipped_path("models", "kemar.npz").read_bytes())
+    path = cache / "binaural_localization" / f"{name}_{recipe}.npz"
     with suppress(OSError, BinauralError):
         return read_model(path)
 
-    from binaural_localization.acoustics.sphere import pair_responses, sphere_responses
     from binaural_localization.training.trainer import train
 
-    model = train(pair_responses(metres) if shape == "pair" else sphere_responses(metres))
+    model = train(responses())
     # On a read-only home it is built again at the next start.
     with suppress(OSError, BinauralError):
         path.parent.mkdir(parents=True, exist_ok=True)

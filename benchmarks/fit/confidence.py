@@ -16,7 +16,6 @@ from binaural_localization.tracking.circle import SIDE
 from binaural_localization.tracking.fitted import Fitted
 from binaural_localization.tracking.posterior import (
     BINS,
-    KERNELS,
     TOLERANCE,
     WITHIN,
     Locator,
@@ -55,7 +54,7 @@ class Sample:
                     continue
                 track, locator = tracker.current, locators[stream.model]
                 anywhere, truth = tracker.prior @ BINS, stream.truths[index, 0]
-                parts = (track.density * sides @ KERNELS).reshape(4, -1) * (anywhere > 1e-6)
+                parts = (track.density * sides @ locator.kernels).reshape(4, -1) * (anywhere > 1e-6)
                 azimuth = locator.place(track, anywhere).azimuth
                 at, near = BINS[round(math.degrees(truth))], WITHIN[round(math.degrees(azimuth))]
                 masses = [np.ones_like(at), at, near] @ np.vstack([parts, anywhere]).T

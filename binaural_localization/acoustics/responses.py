@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from binaural_localization import angles
+from binaural_localization.angles import azimuths_and_elevations as azimuths_and_elevations
+from binaural_localization.angles import unit_vectors as unit_vectors
 
 Impulses: TypeAlias = "NDArray[np.floating[Any]]"
 ELEVATION_LIMITS_DEG = (-45.0, 60.0)
@@ -25,7 +27,7 @@ class OffPlane:
     elevations: NDArray[np.float64]
     """(directions,) radians above the horizontal plane, within `ELEVATION_LIMITS_DEG`."""
     impulses: Impulses
-    """(directions, taps, 2) at the plane's rate and scale. Their length and start may differ."""
+    """(directions, taps, microphones) at the plane's rate and scale, of any length and start."""
 
     def where(self, mask: NDArray[np.bool_]) -> OffPlane | None:
         """Only the directions under `mask`, or None for none."""
@@ -47,15 +49,21 @@ class HeadResponses:
     azimuths: NDArray[np.float64]
     """(directions,) radians, left positive."""
     impulses: NDArray[np.floating[Any]]
-    """(directions, taps, 2), left ear first, with the interaural delay in them."""
+    """(directions, taps, microphones), left ear first, with the delays between them left in."""
     sample_rate: int
     origin: str = ""
     """Where they came from, for people to read."""
     off_plane: OffPlane | None = None
     """The same head at other elevations, where its source has them."""
+    positions: NDArray[np.float64] | None = None
+    """(microphones, 3) in metres, where they are those of bare microphones."""
+
+    @property
+    def microphones(self) -> int:
+        return int(self.impulses.shape[2])
 
     def nearest(self, azimuth: float) -> NDArray[np.floating[Any]]:
-        """The (taps, 2) response measured closest to `azimuth`."""
+        """The (taps, microphones) response measured closest to `azimuth`."""
         return np.asarray(self.impulses[np.argmin(angles.distance(self.azimuths, azimuth))])
 
     def subset(self, indices: ArrayLike) -> HeadResponses:
@@ -79,7 +87,7 @@ class HeadResponses:
         )
 
     def transformed(self, change: Callable[[Impulses], Impulses]) -> HeadResponses:
-        """With `change` applied to the (directions, taps, 2) impulses, in the plane and off it."""
+        """With `change` applied to the impulses, in the plane and off it."""
         off_plane = self.off_plane and replace(
             self.off_plane, impulses=change(self.off_plane.impulses)
         )
@@ -107,21 +115,6 @@ class HeadResponses:
             return np.asarray(changed * (self.sample_rate / sample_rate))
 
         return replace(self.transformed(resample), sample_rate=sample_rate)
-
-
-def unit_vectors(azimuths: ArrayLike, elevations: ArrayLike = 0.0) -> NDArray[np.float64]:
-    """(..., 3) ahead, left and up, from radians."""
-    turn, rise = np.broadcast_arrays(azimuths, elevations)
-    return np.stack([np.cos(rise) * np.cos(turn), np.cos(rise) * np.sin(turn), np.sin(rise)], -1)
-
-
-def azimuths_and_elevations(
-    vectors: NDArray[np.float64],
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """In radians, of (..., 3) vectors of any length: ahead, left and up."""
-    ahead, left, up = np.moveaxis(vectors, -1, 0)
-    # Rounded so that straight behind is +π, whichever side of it the floats fell.
-    return angles.wrap(np.arctan2(left.round(12), ahead)), np.arctan2(up, np.hypot(ahead, left))
 
 
 def within_elevations(elevations: NDArray[np.float64]) -> NDArray[np.bool_]:

@@ -16,14 +16,14 @@ REFLECTIONS = 8
 
 
 def convolve(source: Audio, impulse: Audio) -> Audio:
-    """A mono source through a (taps, 2) response, as (frames, 2), cut to the source's length."""
+    """A mono source through a (taps, microphones) response, cut to the source's length."""
     return np.asarray(oaconvolve(source[:, None], impulse, axes=0)[: len(source)])
 
 
 def diffuse_noise(
     rng: np.random.Generator, head: HeadResponses, frames: int, corner_hz: float = 270.0
 ) -> Audio:
-    """(frames, 2) of unit power: independent `coloured_noise` from all round. It loops cleanly."""
+    """Audio of unit power: independent `coloured_noise` from all round. It loops cleanly."""
     length = max(frames, head.impulses.shape[1])
     spectrum = sum(
         np.fft.rfft(coloured_noise(rng, length, head.sample_rate, corner_hz))[:, None]
@@ -37,7 +37,7 @@ def diffuse_noise(
 def reverberant_tail(
     rng: np.random.Generator, head: HeadResponses, rt60: float, direct_to_reverberant_db: float
 ) -> Audio:
-    """A (taps, 2) response of a few reflections and a diffuse decay, with no direct sound.
+    """A response of a few reflections and a diffuse decay, with no direct sound.
 
     It starts at the same instant as the head's responses, and its energy is set against their mean.
     """

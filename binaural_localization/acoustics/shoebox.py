@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from binaural_localization.acoustics.responses import HeadResponses, unit_vectors
-from binaural_localization.acoustics.sphere import SPEED_OF_SOUND
+from binaural_localization.acoustics.responses import HeadResponses
+from binaural_localization.angles import unit_vectors
+from binaural_localization.model.array import SPEED_OF_SOUND
 
 Array = NDArray[np.float64]
 ORDER = 2
@@ -47,6 +48,7 @@ class Listener:
 
     def __init__(self, head: HeadResponses) -> None:
         self._sample_rate = head.sample_rate
+        self._stretch = np.sqrt([1, LATERAL_WEIGHT if head.microphones == 2 else 1, 1])
         directions, sets = [unit_vectors(head.azimuths)], [head.impulses]
         if head.off_plane:
             directions.append(unit_vectors(head.off_plane.azimuths, head.off_plane.elevations))
@@ -65,12 +67,11 @@ class Listener:
 
     def nearest(self, directions: Array) -> NDArray[np.intp]:
         """Indices, for (count, 3) unit vectors."""
-        stretch = np.sqrt([1, LATERAL_WEIGHT, 1])
-        ours, theirs = self.directions * stretch, directions * stretch
+        ours, theirs = self.directions * self._stretch, directions * self._stretch
         return np.asarray(np.argmax(2 * theirs @ ours.T - np.sum(ours**2, axis=1), axis=1))
 
     def reflections(self, room: Shoebox, source: Array, yaw: float, taps: int) -> Array:
-        """A (taps, 2) response, on the scale and clock of a direct sound from `source`."""
+        """A response, on the scale and clock of a direct sound from `source`."""
         frequencies = fft.rfftfreq(taps, 1 / self._sample_rate)
         places, strengths = room.images(source)
         distances, direct = np.linalg.norm(places, axis=1), float(np.linalg.norm(source))

@@ -8,8 +8,8 @@ from scipy.special import eval_legendre, spherical_jn, spherical_yn
 
 from binaural_localization import angles
 from binaural_localization.acoustics.responses import HeadResponses, OffPlane
+from binaural_localization.model.array import SPEED_OF_SOUND as SPEED_OF_SOUND
 
-SPEED_OF_SOUND = 343.0
 SAMPLE_RATE = 48_000
 TAPS = 512
 DIRECTIONS = 72
@@ -24,8 +24,12 @@ SIDES = (math.pi / 2, -math.pi / 2)
 
 def pair_responses(spacing: float) -> HeadResponses:
     """Plane waves at two microphones `spacing` metres apart, with nothing between them."""
-    leads = spacing / 2 * _incidence_cosines(SIDES)
-    return _from_spectra(np.exp(1j * _WAVENUMBERS[:, None] * leads[:, None]), f"pair:{spacing:g}")
+    return from_spectra(plane_waves(spacing / 2 * _incidence_cosines(SIDES)), f"pair:{spacing:g}")
+
+
+def plane_waves(leads: NDArray[np.float64]) -> NDArray[np.complex128]:
+    """The spectra of waves that come (directions, microphones) metres early."""
+    return np.asarray(np.exp(1j * _WAVENUMBERS[:, None] * leads[:, None]))
 
 
 def sphere_responses(
@@ -38,7 +42,7 @@ def sphere_responses(
     The left and right ear sit on its equator at `ear_azimuths` (radians), with amplitude `gains`.
     """
     spectra = sphere_spectra(radius, _FREQUENCIES, _incidence_cosines(ear_azimuths))
-    return _from_spectra(spectra * np.array(gains), f"sphere:{radius:g}")
+    return from_spectra(spectra * np.array(gains), f"sphere:{radius:g}")
 
 
 def sphere_spectra(
@@ -59,12 +63,17 @@ def _incidence_cosines(ear_azimuths: tuple[float, float]) -> NDArray[np.float64]
     return np.asarray(np.cos(_ELEVATIONS)[:, None] * np.cos(_AZIMUTHS[:, None] - ear_azimuths))
 
 
-def _from_spectra(spectra: NDArray[np.complex128], origin: str) -> HeadResponses:
-    """Causal filters from (directions, frequencies, 2), rolled off so that they do not ring."""
+def from_spectra(
+    spectra: NDArray[np.complex128],
+    origin: str,
+    azimuths: NDArray[np.float64] = _AZIMUTHS,
+    elevations: NDArray[np.float64] = _ELEVATIONS,
+) -> HeadResponses:
+    """Causal filters from (directions, frequencies, microphones), rolled off so as not to ring."""
     roll_off = np.sin(math.pi / 2 * np.clip((SAMPLE_RATE / 2 - _FREQUENCIES) / 6000, 0, 1)) ** 2
     impulses = np.fft.irfft(spectra * roll_off[:, None], TAPS, axis=1)
     delayed = np.roll(impulses, TAPS // 4, axis=1)
-    off_plane = OffPlane(_AZIMUTHS, _ELEVATIONS, delayed).where(_ELEVATIONS != 0)
+    off_plane = OffPlane(azimuths, elevations, delayed).where(elevations != 0)
     return HeadResponses(
         angles.grid(DIRECTIONS), delayed[:DIRECTIONS], SAMPLE_RATE, origin, off_plane
     )

@@ -126,7 +126,7 @@ def hear(audio: Audio, sample_rate: int) -> Analysis:
     padded = np.zeros((2, count * length), np.float32)
     padded[:, : len(audio)] = audio[: count * length].T
     samples = padded.reshape(2, count, length)
-    sound = np.array([fault is None for fault in screen(samples)])
+    sound = np.array([not (fault or flat) for fault, flat in screen(samples)])
     clipped = clipping(samples) & sound
     stream = ForegroundStream(sample_rate)
     regrid = _regridding(sample_rate)

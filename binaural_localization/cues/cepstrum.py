@@ -42,6 +42,7 @@ class CepstrumCues:
     sharpness: float = 40.0
 
     name: ClassVar[str] = "cepstrum"
+    microphones: ClassVar[int] = 2
 
     def __post_init__(self) -> None:
         if not (0 < self.order < _POINTS and 1000 <= self.top_hz <= 24_000):

@@ -1,6 +1,6 @@
 """What stands above the background, and how far each bin of it can be trusted."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -9,15 +9,9 @@ from numpy.typing import NDArray
 
 from binaural_localization.audio.timebase import block_decay
 from binaural_localization.cues.noise import SEGMENT_BLOCKS, Background, NoiseTracker
-from binaural_localization.cues.spectra import (
-    FRAMES_PER_BLOCK,
-    IMAGINARY,
-    LEFT,
-    REAL,
-    RIGHT,
-    Spectra,
-    bin_frequencies,
-)
+from binaural_localization.cues.own_voice import OwnVoice
+from binaural_localization.cues.pairs import Pairs, pairs_of
+from binaural_localization.cues.spectra import FRAMES_PER_BLOCK, Spectra, bin_frequencies
 
 Array = NDArray[np.float32]
 MARGIN = 2.0
@@ -32,10 +26,7 @@ LEAST_ENERGY = 0.02
 LEAST_SHARE = 0.15
 """Of the recent peak energy. Weaker blocks are mostly echo, and scoring them only costs time."""
 PEAK_DECAY = block_decay(0.18)
-# Products with these sum over the rows of (4 · frames, bins), far more cheaply than numpy's sums.
-_FRAME_MEAN = np.kron(np.eye(4), np.full(FRAMES_PER_BLOCK, 1 / FRAMES_PER_BLOCK)).astype(np.float32)
-_ENTRY_SUM = np.tile(np.eye(FRAMES_PER_BLOCK, dtype=np.float32), 4)
-_POWERS = np.array([[1], [1], [0], [0]], np.float32)
+_FRAME_MEAN = np.full(FRAMES_PER_BLOCK, 1 / FRAMES_PER_BLOCK, np.float32)
 
 
 class Use(Enum):
@@ -55,16 +46,16 @@ class Foreground(NamedTuple):
     """Some 40 ms blocks of audio, and the sound in them that is not background."""
 
     samples: Array
-    """(2, blocks, samples per block), left ear first. Finite."""
+    """(microphones, blocks, samples per block), left ear first. Finite."""
     total: Array
-    """(4, blocks, bins): all that was heard, laid out as in `Spectra` and averaged over frames."""
+    """(rows, blocks, bins): all that was heard, laid out as in `Pairs` and averaged over frames."""
     noise: Array
-    """(4, blocks, bins): the background's part of `total`."""
+    """(rows, blocks, bins): the background's part of `total`."""
     covariance: Array
-    """(4, blocks, bins): the rest, with each frame's bin scaled so that the magnitude of its
+    """(rows, blocks, bins): the rest, with each frame's bin scaled so that the magnitude of each
     cross-spectrum is its trust, from 0 to 1. Zero in a block too faint to be worth scoring."""
     energies: list[float]
-    """Each block's sum of squared trust."""
+    """Each block's sum of squared trust, as a mean over the pairs."""
     excesses: list[float]
     """How many of each block's bins stand well above the background, echoes included."""
     backgrounds: list[Background]
@@ -72,18 +63,18 @@ class Foreground(NamedTuple):
     @property
     def presence(self) -> Array:
         """(blocks,) from 0 for background alone to 1 for clear speech."""
-        trust = np.hypot(self.covariance[REAL], self.covariance[IMAGINARY])
-        return np.asarray(np.minimum(1, 10 * trust.mean(axis=1)))
+        cross = self.covariance[len(self.samples) :]
+        trust = np.hypot(cross[: len(cross) // 2], cross[len(cross) // 2 :])
+        return np.asarray(np.minimum(1, 10 * trust.mean(axis=(0, 2))))
 
-    def inverted(self, blocks: Sequence[bool]) -> "Foreground":
-        """As if the right ear's polarity had been the opposite in those blocks."""
-        signs = np.ones((4, len(blocks), 1), np.float32)
-        signs[REAL:, blocks] = -1
+    def rewired(self, signs: Array) -> "Foreground":
+        """Times (microphones, blocks) `signs`: -1 inverts a microphone, and 0 leaves it out."""
+        products = signs[pairs_of(len(signs)).factors].prod(axis=0)[..., None]
         return self._replace(
-            samples=self.samples * signs[[LEFT, REAL]],
-            total=self.total * signs,
-            noise=self.noise * signs,
-            covariance=self.covariance * signs,
+            samples=self.samples * signs[..., None],
+            total=self.total * products,
+            noise=self.noise * products,
+            covariance=self.covariance * products,
         )
 
 
@@ -93,11 +84,17 @@ class ForegroundStream:
     A block's arrays are so small that each call to numpy costs more than its arithmetic.
     """
 
-    def __init__(self, sample_rate: int) -> None:
-        self._spectra = Spectra(sample_rate)
+    def __init__(self, sample_rate: int, microphones: int = 2) -> None:
+        self._spectra, self._pairs = Spectra(sample_rate, microphones), pairs_of(microphones)
         bins = len(bin_frequencies(sample_rate))
-        self._noise = NoiseTracker(bins)
-        self._servo = NoiseTracker(bins, SERVO_QUIET_RATIO)
+        self._noise = NoiseTracker(bins, microphones)
+        self._servo = NoiseTracker(bins, microphones, SERVO_QUIET_RATIO)
+        self._own_voice = OwnVoice(microphones, bins)
+        self._working = np.ones(microphones, np.float32)
+        # A product with ones sums over the rows far more cheaply than numpy's sums do.
+        self._ones = np.ones(microphones**2, np.float32)
+        self._powers = (np.arange(microphones**2) < microphones).astype(np.float32)[:, None]
+        self._frames: Array = np.empty(0, np.float32)
         self._blurred: tuple[Background, Background] | None = None
         self._started = False
         self._peak_energy = 0.0
@@ -113,35 +110,54 @@ class ForegroundStream:
         running[:, 1:] *= 1 - decay
         self._plus_past = (running + np.eye(len(steps), k=1)).astype(np.float32)
 
+    def leave_out(self, microphones: Collection[int]) -> None:
+        """From the next block on, only the others say what stands above the background."""
+        self._working = np.ones_like(self._working)
+        self._working[list(microphones)] = 0
+        self._noise.use_only(self._working)
+        self._servo.use_only(self._working)
+
     def hear(self, samples: Array, uses: Sequence[Use]) -> Foreground:
-        """The foreground of the next (2, blocks, samples per block) of audio."""
-        count = len(uses)
-        blocks = self._spectra.covariances(samples).reshape(count, 4 * FRAMES_PER_BLOCK, -1)
-        arrays = np.zeros((3, count, 4, blocks.shape[2]), np.float32)
-        energies, excesses, backgrounds = [], [], []
-        for index, use in enumerate(uses):
-            frames = blocks[index]
-            background = self._background(_FRAME_MEAN.dot(frames, arrays[0, index]), use)
-            arrays[1, index] = background.covariance
-            trust, excess = self._trust(frames, background)
-            energy = 0.0
-            if self._is_worth_scoring(_squares(trust) / FRAMES_PER_BLOCK):
-                covariance = arrays[2, index]
-                _FRAME_MEAN.dot(_weighted(frames, background.frames, trust), covariance)
-                energy = _squares(covariance[REAL:])
-            energies.append(energy)
-            excesses.append(excess)
-            backgrounds.append(background)
-        parts = arrays.swapaxes(1, 2)
-        return Foreground(samples, parts[0], parts[1], parts[2], energies, excesses, backgrounds)
+        """The foreground of the next (microphones, blocks, samples per block) of audio."""
+        heard = self.begin(samples)
+        for use in uses:
+            self.step(heard, use)
+        return heard
+
+    def begin(self, samples: Array) -> Foreground:
+        """The first half of `hear`: a foreground that is empty until `step` has filled it."""
+        self._frames = self._spectra.covariances(samples)
+        count, rows, _, bins = self._frames.shape
+        parts = np.zeros((3, count, rows, bins), np.float32).swapaxes(1, 2)
+        return Foreground(samples, parts[0], parts[1], parts[2], [], [], [])
+
+    def step(self, heard: Foreground, use: Use, speaking: bool = False) -> None:
+        """Fill in the next block of what `begin` gave, in which the robot may be `speaking`."""
+        index, pairs = len(heard.energies), self._pairs
+        frames = self._frames[index]
+        background = self._background(np.matmul(_FRAME_MEAN, frames, heard.total[:, index]), use)
+        heard.noise[:, index] = background.covariance
+        flat = frames.reshape(len(frames), -1)
+        if use is Use.MOVING:
+            self._own_voice.forget()
+        others = self._own_voice.others(frames, heard.total[:, index]) if speaking else None
+        trust, excess = self._trust(flat, background, others)
+        energy = 0.0
+        if self._is_worth_scoring(_squares(trust) / FRAMES_PER_BLOCK):
+            _weigh(flat, background.frames, trust.ravel(), pairs)
+            covariance = np.matmul(_FRAME_MEAN, frames, heard.covariance[:, index])
+            energy = _squares(covariance[pairs.microphones :]) / pairs.count
+        heard.energies.append(energy)
+        heard.excesses.append(excess)
+        heard.backgrounds.append(background)
 
     def _background(self, total: Array, use: Use) -> Background:
         """A block's noise, as learnt before it. With none to go by, the block is all noise."""
-        background = self._noise.background
+        background, working = self._noise.background, self._working
         # The stream's first frames are partly empty.
         if use is Use.NOTHING or not self._started:
             self._started = True
-            return Background.of(total * (8 * _POWERS))
+            return Background.of(total * (8 * self._powers), working)
         for _ in range(3 * SEGMENT_BLOCKS if use is Use.SILENT else 1):
             self._noise.learn(total)
         if background is None:
@@ -150,25 +166,34 @@ class ForegroundStream:
             return background
         if self._blurred is None or self._blurred[0] is not background:
             # A fan may now be on either side, at any delay.
-            loudest = TURNED_MARGIN * background.covariance[:REAL].max(axis=0)
-            self._blurred = background, Background.of(loudest * _POWERS)
+            loudest = TURNED_MARGIN * (background.covariance[: len(working)].T * working).max(
+                axis=1
+            )
+            self._blurred = background, Background.of(loudest * self._powers, working)
         background = self._blurred[1]
         if use is Use.MOVING:
             if self._servo.background and self._servo.segments_heard > 1:
                 servo, room = self._servo.background.covariance, background.covariance
-                louder = servo[LEFT] + servo[RIGHT] > 2 * room[LEFT]
-                background = Background.of(np.where(louder, servo + room / 2, room))
+                louder = working.dot(servo[: len(working)] - room[0]) > 0
+                background = Background.of(np.where(louder, servo + room / 2, room), working)
             self._servo.learn(total)
         return background
 
-    def _trust(self, frames: Array, background: Background) -> tuple[Array, float]:
-        """The trust in each of a block's (frames, bins), and the block's excess."""
+    def _trust(
+        self, frames: Array, background: Background, others: Array | None
+    ) -> tuple[Array, float]:
+        """The trust in each of a block's (frames, bins), and the block's excess.
+
+        `others` is how far each is not the robot's own voice, while that sounds."""
         # Sound from elsewhere than a fan scores high even in a bin where the fan is the louder.
-        snr = _ENTRY_SUM.dot(frames * background.whitening, self._recent[1:])
+        snr = self._recent[1:]
+        self._ones.dot(frames * background.whitening, snr.reshape(-1))
         np.minimum(np.maximum(snr, self._lowest), self._highest, out=snr)
         trust = np.maximum(snr, self._margin)
         trust -= self._margin
         trust /= snr
+        if others is not None:
+            trust *= others
         trust *= trust
         excess = _squares(trust) / FRAMES_PER_BLOCK
         # Sound that is rising came by the direct path; what is falling is mostly its echo.
@@ -184,15 +209,19 @@ class ForegroundStream:
         return energy > max(LEAST_ENERGY, LEAST_SHARE * self._peak_energy)
 
 
-def _weighted(frames: Array, noise: Array, trust: Array) -> Array:
-    """`frames` less `noise`, scaled so that a cross-spectrum's magnitude is `trust`. In place."""
-    ear = FRAMES_PER_BLOCK
-    amplitudes = np.sqrt(frames[: 2 * ear] + noise[: 2 * ear])
-    trust /= amplitudes[:ear] * amplitudes[ear:]
+def _weigh(frames: Array, noise: Array, trust: Array, pairs: Pairs) -> None:
+    """Take `noise` from (rows, values) `frames`, and scale each cross-spectrum to `trust`.
+
+    The powers are all scaled as the loudest pair is, which keeps their ratios.
+    """
+    count = pairs.microphones
+    amplitudes = np.sqrt(frames[:count] + noise[:count])
+    scales = amplitudes[pairs.first] * amplitudes[pairs.second]
+    np.divide(trust, scales, scales)
     frames -= noise
-    entries = frames.reshape(4, -1)
-    entries *= trust.ravel()
-    return frames
+    frames[:count] *= np.minimum.reduce(scales)
+    cross = frames[count:].reshape(2, pairs.count, -1)
+    cross *= scales
 
 
 def _squares(values: Array) -> float:

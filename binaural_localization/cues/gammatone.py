@@ -61,6 +61,10 @@ class GammatoneCues:
         return erb_centres(self.band_count, self.low_hz, self.high_hz)
 
     @property
+    def microphones(self) -> int:
+        return 2
+
+    @property
     def dimensions(self) -> tuple[str, ...]:
         return DIMENSIONS[self.name]
 

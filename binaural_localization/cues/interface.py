@@ -12,7 +12,8 @@ class Cues(NamedTuple):
     """The observations in some 40 ms blocks."""
 
     values: NDArray["np.floating[Any]"]
-    """(blocks, frames per block, bands, values). Always finite."""
+    """(blocks, frames per block, bands, values), with an array's pairs' bands one after another.
+    Always finite."""
     weights: NDArray[np.float32]
     """(blocks, frames per block, bands): how far to trust each. A block of clear speech sums
     to about 1, and one of background alone to about 0."""
@@ -32,6 +33,11 @@ class CueSet(Protocol):
     @property
     def name(self) -> str:
         """As given to `binaural train --cues`."""
+        ...
+
+    @property
+    def microphones(self) -> int:
+        """How many it hears with."""
         ...
 
     @property

@@ -1,12 +1,14 @@
 """The steady background, learnt from the quietest moments of the last two seconds."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization.audio.timebase import blocks_in
-from binaural_localization.cues.spectra import FRAMES_PER_BLOCK, IMAGINARY, LEFT, REAL, RIGHT
+from binaural_localization.cues.pairs import pairs_of
+from binaural_localization.cues.spectra import FRAMES_PER_BLOCK
 
 Array = NDArray[np.float32]
 SEGMENT_BLOCKS = blocks_in(0.12)
@@ -25,64 +27,92 @@ class Background(NamedTuple):
     """A noise covariance, and what is worked out from it once for many blocks."""
 
     covariance: Array
-    """(4, bins), laid out as in `Spectra`."""
+    """(rows, bins), laid out as in `Pairs`."""
     frames: Array
-    """(4 · frames, bins): the same for each frame of a block. Broadcasting would cost more."""
+    """(rows, frames · bins): the same for each frame of a block. Broadcasting would cost more."""
     whitening: Array
-    """Likewise: the weights whose sum with a frame is half the trace of noise⁻¹·frame."""
-    power: float
+    """Likewise: the weights whose sum with a frame is the trace of noise⁻¹·frame, over the
+    number of microphones. That is 1 for the noise itself."""
+    powers: list[float]
+    """Of each microphone."""
 
     @classmethod
-    def of(cls, covariance: Array) -> "Background":
-        rows = np.concatenate((covariance, covariance))
-        powers, inverse, cross = rows[:REAL], rows[4:6], rows[6:]
+    def of(cls, covariance: Array, working: Array) -> "Background":
+        """`working` is 1 for each microphone, or 0 for one that is left out."""
+        count = len(working)
+        pairs, covariance = pairs_of(count), covariance.copy()
+        powers = covariance[:count]
         powers += FAINTEST
-        np.divide(1 / LOADING, powers, out=inverse)
-        cross *= inverse[LEFT]
-        cross *= inverse[RIGHT]
-        parts = cross * covariance[REAL:]
-        coherence = parts[0] + parts[IMAGINARY - REAL]
-        cross *= -2
-        rows[4:] *= 0.5 / (1 - coherence)
-        framed, half = rows.repeat(FRAMES_PER_BLOCK, axis=0), 4 * FRAMES_PER_BLOCK
-        return cls(rows[:4], framed[:half], framed[half:], float(powers.sum()))
+        scales = working[:, None] / np.sqrt(powers)
+        first, second = scales.take(pairs.factors, 0)
+        first *= second
+        coherence = covariance * first
+        coherence[:count] = LOADING
+        weights = pairs.rows(_inverted(pairs.matrices(coherence)))
+        weights *= first
+        weights *= 1 / math.fsum(working.tolist())
+        weights[count:] *= 2
+        both = np.concatenate((covariance, weights))[:, None].repeat(FRAMES_PER_BLOCK, 1)
+        framed, whitening = both.reshape(2, len(weights), -1)
+        return cls(covariance, framed, whitening, np.add.reduce(powers, 1).tolist())
+
+
+def _inverted(matrices: NDArray[np.complex64]) -> NDArray[np.complex64]:
+    """Positive definite (size, size, bins), in place, by Gauss-Jordan elimination.
+
+    That takes all the bins at once. LAPACK takes them one by one, at several times the cost.
+    """
+    for step in range(len(matrices)):
+        pivot, column = 1 / matrices[step, step].real, matrices[:, step].copy()
+        matrices[:, step] = 0
+        matrices[step, step] = 1
+        row = matrices[step] * pivot
+        matrices -= column[:, None] * row
+        matrices[step] = row
+    return matrices
 
 
 class NoiseTracker:
-    """Both ears' noise covariance per bin, so a fan's direction is learnt with its spectrum.
+    """The microphones' noise covariance per bin, so a fan's direction is learnt with its spectrum.
 
     Each bin averages those 120 ms segments whose power is near the least in memory. Speech leaves
     such gaps in every bin however long it lasts, so no lead-in or voice detector is needed.
     """
 
-    def __init__(self, bins: int, quiet_ratio: float = QUIET_RATIO) -> None:
+    def __init__(self, bins: int, microphones: int = 2, quiet_ratio: float = QUIET_RATIO) -> None:
         self.background: Background | None = None
         self.segments_heard = 0
         self._quiet_ratio = quiet_ratio
-        # A fifth row counts the blocks, so that one product yields both sums and counts.
-        self._segments = np.zeros((SEGMENTS, 5, bins), np.float32)
-        self._segments[:, 4] = SEGMENT_BLOCKS
+        self._working = np.ones(microphones, np.float32)
+        # One more row counts the blocks, so that one product yields both sums and counts.
+        self._segments = np.zeros((SEGMENTS, microphones**2 + 1, bins), np.float32)
+        self._segments[:, -1] = SEGMENT_BLOCKS
         self._powers = np.zeros((SEGMENTS, bins), np.float32)
         self._pair_powers = np.zeros((SEGMENTS, bins), np.float32)
         self._pending: list[Array] = []
 
+    def use_only(self, working: Array) -> None:
+        """From now on, leave out the microphones for which `working` is 0."""
+        self._working = working
+        self.background = self.background and Background.of(self.background.covariance, working)
+
     def learn(self, block: Array) -> None:
-        """Take in one block's (4, bins) covariance."""
+        """Take in one block's (rows, bins) covariance."""
         self._pending.append(block)
         if not self.segments_heard:
             self._pending *= SEGMENT_BLOCKS  # A first, rough answer comes after one block.
         if len(self._pending) < SEGMENT_BLOCKS:
             return
         slot = self.segments_heard % SEGMENTS
-        self._segments[slot, :4] = segment = sum(self._pending[1:], self._pending[0])
+        self._segments[slot, :-1] = segment = sum(self._pending[1:], self._pending[0])
         self._pending = []
-        power = np.correlate(segment[LEFT] + segment[RIGHT], SMOOTHING, "same")
+        power = np.correlate(self._working.dot(segment[: len(self._working)]), SMOOTHING, "same")
         self._powers[slot] = power
         # The floor is taken over pairs of segments, so that one dropout does not become it.
         self._pair_powers[slot] = power + self._powers[slot - 1 if self.segments_heard else slot]
         self.segments_heard += 1
         if self.segments_heard <= EAGER_SEGMENTS or self.segments_heard % 2 == 0:
-            self.background = Background.of(self._estimate())
+            self.background = Background.of(self._estimate(), self._working)
 
     def _estimate(self) -> Array:
         heard = self.segments_heard
@@ -90,8 +120,8 @@ class NoiseTracker:
         floor = self._pair_powers[first:held].min(axis=0) * (self._quiet_ratio / 2)
         quiet = (self._powers[:held] <= floor).astype(np.float32)
         sums = np.einsum("sb,scb->cb", quiet, self._segments[:held])
-        covariance: Array = sums[:4] / np.maximum(sums[4], 1)
+        covariance: Array = sums[:-1] / np.maximum(sums[-1], 1)
         if heard < SEGMENTS:
             # An average of few frames is too low in some bins, and too coherent.
-            covariance[:REAL] *= 1 + 2 / heard**2
+            covariance[: len(self._working)] *= 1 + 2 / heard**2
         return covariance

@@ -1,4 +1,4 @@
-"""Short-time spectra of both ears, at the stream's own rate."""
+"""Short-time spectra of the microphones, at the stream's own rate."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ FIRST_BIN = 2  # A Hann window leaks a DC offset into bins 0 and 1 only.
 LOW_BINS = 15
 """Up to 500 Hz, where any real sound, even a diffuse one, is much the same at both ears."""
 LEFT, RIGHT, REAL, IMAGINARY = range(4)
+"""The rows of one pair's covariance."""
 
 
 def window_length(sample_rate: int) -> int:
@@ -32,29 +33,29 @@ def bin_frequencies(sample_rate: int) -> NDArray[np.float64]:
 class Spectra:
     """Overlapping Hann frames, a few per block, the last of which ends with the block."""
 
-    def __init__(self, sample_rate: int) -> None:
+    def __init__(self, sample_rate: int, microphones: int = 2) -> None:
         length = window_length(sample_rate)
         self._block = block_length(sample_rate)
         self._step = self._block // FRAMES_PER_BLOCK
         self._bins = slice(FIRST_BIN, FIRST_BIN + len(bin_frequencies(sample_rate)))
         self._window = (np.hanning(length + 1)[:-1] / length).astype(np.float32)
         overlap = length + (FRAMES_PER_BLOCK - 1) * self._step - self._block
-        self._history = np.zeros((2, overlap), np.float32)
+        self._history = np.zeros((microphones, overlap), np.float32)
 
     def covariances(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
-        """From (2, blocks, samples) to (blocks, 4, frames, bins).
-
-        The four are the left power, the right power, and the real and imaginary parts of left
-        times conjugate right, whose phase is positive when the left ear leads.
-        """
-        audio = np.concatenate((self._history, samples.reshape(2, -1)), axis=1)
+        """From (microphones, blocks, samples) to (blocks, the rows of `Pairs`, frames, bins)."""
+        microphones, count, _ = samples.shape
+        audio = np.concatenate((self._history, samples.reshape(microphones, -1)), axis=1)
         self._history = audio[:, -self._history.shape[1] :]
-        count = samples.shape[1]
-        shape = (count, 2, FRAMES_PER_BLOCK, len(self._window))
+        shape = (count, microphones, FRAMES_PER_BLOCK, len(self._window))
         strides = (4 * self._block, audio.strides[0], 4 * self._step, 4)
         frames: NDArray[np.float32] = np.ndarray(shape, np.float32, audio, 0, strides)
         spectra = rfft(frames * self._window)[..., self._bins].copy()
         conjugates = spectra.conj()
-        cross = spectra[:, :1] * conjugates[:, 1:]
+        reals, imaginaries = [spectra.real], []
+        for second in range(1, microphones):
+            cross = spectra[:, second - 1 : second] * conjugates[:, second:]
+            reals.append(cross.real)
+            imaginaries.append(cross.imag)
         spectra *= conjugates
-        return np.concatenate((spectra.real, cross.real, cross.imag), axis=1)
+        return np.concatenate(reals + imaginaries, axis=1)

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from binaural_localization.cues.foreground import Foreground
 from binaural_localization.cues.interface import Cues
-from binaural_localization.cues.spectra import IMAGINARY, LEFT, REAL, RIGHT, bin_frequencies
+from binaural_localization.cues.pairs import pairs_of
+from binaural_localization.cues.spectra import bin_frequencies
 
 SLOTS = 4
 """In a band. The widest is then 170 Hz, over which a 0.5 m pair's delay cancels a fifth."""
@@ -24,11 +25,12 @@ REFERENCE_HZ = 800.0
 REFERENCE_MEMORY = 0.9
 DEEPEST_SHADOW = 1e-3
 """Of the other ear's power: 30 dB. Taking the noise away can leave less, or less than none."""
+_ONES = np.ones(SLOTS, np.float32)
 
 
 @dataclass(frozen=True)
 class SpectralCues:
-    """One observation per band and 40 ms block."""
+    """One observation per pair of microphones, band and 40 ms block."""
 
     band_count: int = 32
     lowest_hz: float = 120.0
@@ -41,6 +43,7 @@ class SpectralCues:
     """The most that the head adds to or takes from that, below `REFERENCE_HZ`."""
     log_floor: float = -8.0
     sharpness: float = 20.0
+    microphones: int = 2
 
     name: ClassVar[str] = "spectral"
     dimensions: ClassVar[tuple[str, ...]] = ("phase (rad)", "ILD (dB)")
@@ -88,35 +91,46 @@ class SpectralStream:
         self, pooling: NDArray[np.float64], reference: NDArray[np.bool_], cues: SpectralCues
     ) -> None:
         self._gain, self._shadow = cues.gain_db, cues.shadow_db
-        self._bands = pooling.shape[1]
-        self._slots = (pooling.reshape(len(pooling), -1) / CLEAR_STRENGTH).astype(np.float32)
+        self._bands, self._pairs = pooling.shape[1], pairs_of(cues.microphones)
+        clear = CLEAR_STRENGTH * self._pairs.count
+        self._slots = (pooling.reshape(len(pooling), -1) / clear).astype(np.float32)
         self._levels = (np.column_stack((pooling.sum(axis=2), reference)) / CLEAR_STRENGTH).astype(
             np.float32
         )
-        self._reference_sum = 0.0
-        self._reference_weight = 0.0
+        self._reference_sums = [0.0] * self._pairs.count
+        self._reference_weights = [0.0] * self._pairs.count
 
     def observe(self, heard: Foreground) -> Cues:
-        """Per band: its slots' real parts and imaginary parts, whose magnitudes sum to 1, and its
-        ILD. It is trusted as far as its cross-spectrum is strong."""
-        count, bands = len(heard.energies), self._bands
-        values = np.zeros((count, 1, bands, 2 * SLOTS + 1), np.float32)
+        """Per band, for one pair after another: its slots' real parts and imaginary parts, whose
+        magnitudes sum to 1, and its ILD. It is trusted as far as its cross-spectrum is strong."""
+        count, bands, pairs = len(heard.energies), self._bands, self._pairs
+        values = np.zeros((count, 1, pairs.count * bands, 2 * SLOTS + 1), np.float32)
         if not any(heard.energies):
             return Cues(values, values[..., 0])
-        cross = (heard.covariance[REAL:] @ self._slots).reshape(2, count, bands, SLOTS)
-        strength = np.hypot(cross[0], cross[IMAGINARY - REAL]).sum(axis=2)
+        covariance = heard.covariance.swapaxes(0, 1)
+        cross = (covariance[:, pairs.microphones :] @ self._slots).reshape(count, 2, -1, SLOTS)
+        strength = np.hypot(cross[:, :1], cross[:, 1:]).dot(_ONES)
         cross /= strength[..., None] + 1e-20
-        powers = heard.covariance[:REAL] @ self._levels
-        powers = np.maximum(powers, np.maximum(DEEPEST_SHADOW * powers[::-1], 1e-12))
-        levels = 10 * np.log10(powers[LEFT] / powers[RIGHT]) - self._gain
-        for index, energy in enumerate(heard.energies):
+        powers = (covariance[:, : pairs.microphones] @ self._levels).take(pairs.ends, 1)
+        powers = np.maximum(powers, np.maximum(DEEPEST_SHADOW * powers[:, ::-1], 1e-12))
+        levels = 10 * np.log10(powers[:, 0] / powers[:, 1])
+        lows = zip(heard.energies, powers[..., -1].tolist(), levels[..., -1].tolist(), strict=True)
+        for index, (energy, (firsts, seconds), references) in enumerate(lows):
             if energy:
-                weight = (powers.item(LEFT, index, bands) * powers.item(RIGHT, index, bands)) ** 0.5
-                level = levels.item(index, bands)
-                self._reference_sum = REFERENCE_MEMORY * self._reference_sum + weight * level
-                self._reference_weight = REFERENCE_MEMORY * self._reference_weight + weight
-                recent = self._reference_sum / (self._reference_weight + 1e-3)
-                levels[index] -= recent - min(max(recent, -self._shadow), self._shadow)
-        values[:, 0, :, :SLOTS], values[:, 0, :, SLOTS:-1] = cross
-        values[:, 0, :, -1] = levels[:, :bands]
-        return Cues(values, strength[:, None])
+                gains = map(self._own_gain, range(pairs.count), firsts, seconds, references)
+                levels[index] -= np.array(list(gains), np.float32)[:, None]
+        values[:, 0, :, :SLOTS], values[:, 0, :, SLOTS:-1] = cross[:, 0], cross[:, 1]
+        values[:, 0, :, -1] = levels[..., :bands].reshape(count, -1)
+        return Cues(values, strength)
+
+    def _own_gain(self, pair: int, first: float, second: float, level: float) -> float:
+        """The dB by which a pair's microphones differ, given their low powers and low ILD now."""
+        sums, weights, weight = (
+            self._reference_sums,
+            self._reference_weights,
+            (first * second) ** 0.5,
+        )
+        sums[pair] = REFERENCE_MEMORY * sums[pair] + weight * (level - self._gain)
+        weights[pair] = REFERENCE_MEMORY * weights[pair] + weight
+        recent: float = sums[pair] / (weights[pair] + 1e-3)
+        return self._gain + recent - min(max(recent, -self._shadow), self._shadow)

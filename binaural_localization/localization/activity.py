@@ -3,10 +3,11 @@
 from collections import deque
 
 from binaural_localization.audio.timebase import blocks_in
-from binaural_localization.cues.foreground import Foreground, Use
+from binaural_localization.cues.foreground import Use
 from binaural_localization.cues.noise import SEGMENT_BLOCKS
 from binaural_localization.cues.spectra import REAL
 from binaural_localization.localization.correlation import Correlation
+from binaural_localization.localization.pair_block import PairBlock
 
 DEFAULT_THRESHOLD = 3.0
 """A source's least clarity: the correlation's peak, in standard deviations of chance."""
@@ -35,8 +36,8 @@ HOLD_BLOCKS = blocks_in(0.4)
 class Activity:
     """Decides which blocks hold a source."""
 
-    def __init__(self, sample_rate: int) -> None:
-        self._correlation = Correlation(sample_rate)
+    def __init__(self, sample_rate: int, longest_delay: float) -> None:
+        self._correlation = Correlation(sample_rate, longest_delay)
         self._excesses: deque[float] = deque(maxlen=CALM_BLOCKS)
         self._calms: deque[float] = deque([RESTLESS_EXCESS], maxlen=RESTLESS_BLOCKS)
         self._calmest = RESTLESS_EXCESS
@@ -45,9 +46,9 @@ class Activity:
         """Near 0 over steady noise, and 1 over babble."""
 
     def stands_out(
-        self, heard: Foreground, index: int, rise: float, threshold: float, inverted: bool, use: Use
+        self, block: PairBlock, rise: float, threshold: float, inverted: bool, use: Use
     ) -> bool:
-        """Whether the block at `index` holds a source. Its power is `rise` times the noise's.
+        """Whether the block holds a source. Its power is `rise` times the noise's.
 
         Babble is never steady, but unlike one talker it never rests either: the less calm the
         last few seconds ever were, the further a source must stand above them.
@@ -55,11 +56,11 @@ class Activity:
         self._correlation.wait()
         if use is Use.NOTHING:
             return False
-        self._follow_calm(heard.excesses[index])
-        if not (energy := heard.energies[index]):
+        self._follow_calm(block.excess)
+        if not block.energy:
             return False
-        cross = heard.covariance[REAL:, index]
-        peak, clarity, support = self._correlation.add(cross, energy, inverted)
+        cross = block.covariance[REAL:]
+        peak, clarity, support = self._correlation.add(cross, block.energy, inverted)
         if clarity < threshold or support < LEAST_SUPPORT:
             return False
         prominence = peak * (rise * DEFAULT_THRESHOLD / threshold) ** 2

@@ -9,7 +9,7 @@ from binaural_localization.cues.foreground import Array
 from binaural_localization.cues.spectra import IMAGINARY, LEFT, REAL, RIGHT, bin_frequencies
 
 LAGS = np.arange(-32, 32) * 47e-6
-"""Seconds, out to those of the widest pair of microphones."""
+"""Seconds, out to those of a pair 0.5 m apart. They are spread out for a wider one."""
 MEMORY = block_decay(0.112)
 """About a syllable's onset."""
 LEAST_VARIANCE = 0.1
@@ -20,8 +20,9 @@ tuning half of `benchmarks.world`."""
 class Correlation:
     """A generalized cross-correlation (Knapp and Carter 1976), weighted by trust."""
 
-    def __init__(self, sample_rate: int) -> None:
-        phases = math.tau * bin_frequencies(sample_rate)[:, None] * LAGS
+    def __init__(self, sample_rate: int, longest_delay: float = 0.0) -> None:
+        lags = LAGS * max(1, longest_delay / -LAGS[0])
+        phases = math.tau * bin_frequencies(sample_rate)[:, None] * lags
         self._steering = np.concatenate((np.cos(phases), np.sin(phases))).astype(np.float32)
         self._sum = np.zeros(len(LAGS), np.float32)
         self._fade = 1.0

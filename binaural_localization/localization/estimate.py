@@ -23,6 +23,7 @@ class Status(str, Enum):
     CORRUPT = "invalid samples"
     UNRELATED = "the ears hear unrelated sound"
     DELAYED = "one channel is late"
+    TOO_FEW = "too few working microphones"
 
     def __str__(self) -> str:
         return str(self.value)
@@ -49,7 +50,7 @@ _ADVICE = {
     ),
     Status.MUTED: "Hearing is muted while the robot speaks.",
     Status.SILENCE: (
-        "Both channels are digital silence. Unmute the input, or choose another device or channels."
+        "The channels are digital silence. Unmute the input, or choose another device or channels."
     ),
     Status.DEAD_LEFT: _DEAD_EAR.format("left"),
     Status.DEAD_RIGHT: _DEAD_EAR.format("right"),
@@ -68,6 +69,10 @@ _ADVICE = {
     Status.DELAYED: (
         "One channel is later than these microphones can make it. Record both with one device, "
         "since two are never in step, and check that the model is not for a much smaller head."
+    ),
+    Status.TOO_FEW: (
+        "Fewer than two of the microphones work. Check their wiring and gains, and that the raw "
+        "channels are chosen: `binaural check` says what each one holds."
     ),
 }
 INVERTED_ADVICE = (

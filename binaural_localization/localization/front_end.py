@@ -8,12 +8,10 @@ from numpy.typing import NDArray
 
 from binaural_localization.audio.timebase import blocks_in
 from binaural_localization.cues.foreground import Foreground, ForegroundStream, Use
-from binaural_localization.cues.spectra import LEFT, RIGHT
 from binaural_localization.localization.activity import DEFAULT_THRESHOLD, Activity
 from binaural_localization.localization.estimate import Status
-from binaural_localization.localization.health import Health
+from binaural_localization.localization.microphones import Microphones
 from binaural_localization.localization.screening import screen
-from binaural_localization.localization.wiring import Wiring
 
 DROPOUT_BLOCKS = blocks_in(0.2)
 """Digital silence shorter than this is lost audio, and says nothing about the background."""
@@ -27,23 +25,32 @@ class Detection(NamedTuple):
     obstacle: Status | None
     """Why nothing can be located: a fault, or `MUTED`."""
     inverted: bool
-    """Its polarity was the opposite of that expected, and has been corrected."""
+    """A microphone's polarity was the opposite of that expected, and has been corrected."""
     restlessness: float
     """Near 0 over steady noise, and 1 over babble."""
+    left_out: tuple[int, ...] = ()
+    """An array's microphones that were not used."""
+    failed: tuple[int, ...] = ()
+    """Those of them that have been out for long enough to report."""
 
 
 class FrontEnd:
     """Screening, foreground, wiring, activity and health, for one stream.
 
-    It expects microphones up to `longest_delay` seconds apart, of opposite polarity if `inverted`.
+    It expects microphones up to `longest_delay` seconds apart, one for each of the `inversions`
+    of polarity, and at `positions` if those are known.
     """
 
-    def __init__(self, sample_rate: int, longest_delay: float, inverted: bool = False) -> None:
-        self._foreground = ForegroundStream(sample_rate)
-        self._wiring = Wiring(sample_rate, longest_delay, inverted)
-        self._activity = Activity(sample_rate)
-        self._health = Health(sample_rate)
-        self._expects_inverted = inverted
+    def __init__(
+        self,
+        sample_rate: int,
+        longest_delay: float,
+        inversions: Sequence[bool] = (False, False),
+        positions: NDArray[np.float64] | None = None,
+    ) -> None:
+        self._foreground = ForegroundStream(sample_rate, len(inversions))
+        self._microphones = Microphones(sample_rate, longest_delay, inversions, positions)
+        self._activity = Activity(sample_rate, longest_delay)
         self._spoilt = False
         self._silent_blocks = DROPOUT_BLOCKS
 
@@ -57,27 +64,32 @@ class FrontEnd:
         uses: Sequence[Use],
         muted: bool = False,
         threshold: float = DEFAULT_THRESHOLD,
+        speaking: bool = False,
     ) -> tuple[Foreground, list[Detection]]:
-        """The foreground of the next (2, blocks, samples), in the polarity that is expected."""
-        faults = screen(samples)
-        uses = [self._use(use, fault, muted) for use, fault in zip(uses, faults, strict=True)]
-        heard = self._foreground.hear(samples, uses)
-        wiring, activity, health, detections = self._wiring, self._activity, self._health, []
-        for index in range(len(uses)):
-            levels = health.levels(heard, index)
-            rise = (levels[0][LEFT] + levels[0][RIGHT]) / heard.backgrounds[index].power
-            hit = activity.stands_out(heard, index, rise, threshold, wiring.inverted, uses[index])
-            credible, fault = health.judge(heard, index, levels, faults[index], wiring.inverted)
-            if fault in (None, Status.UNRELATED):
-                if heard.energies[index]:
-                    wiring.hear(heard.total[:, index], heard.covariance[:, index], credible)
-                fault = Status.DELAYED if wiring.delayed else fault
-            obstacle = fault or (Status.MUTED if muted else None)
-            hit = hit and credible and not (obstacle or wiring.in_doubt)
-            inverted = wiring.inverted != self._expects_inverted
-            detections.append(Detection(hit, obstacle, inverted, activity.restlessness))
-        inversions = [detection.inverted for detection in detections]
-        return heard.inverted(inversions) if any(inversions) else heard, detections
+        """The foreground of the next (microphones, blocks, samples), in the polarity that is
+        expected, and with zeros for those that are left out."""
+        screened, microphones, activity = screen(samples), self._microphones, self._activity
+        heard, detections, signs = self._foreground.begin(samples), [], None
+        for index, (fault, flat) in enumerate(screened):
+            if microphones.exclude(flat):
+                self._foreground.leave_out(microphones.left_out)
+            use, lead = self._use(uses[index], fault, muted), microphones.lead
+            self._foreground.step(heard, use, speaking)
+            inverted, (first, second) = lead.wiring.inverted, lead.ends
+            block, power, credible = microphones.examine(heard, index, fault, not speaking)
+            noises = heard.backgrounds[index].powers
+            rise = power / (noises[first] + noises[second])
+            hit = activity.stands_out(block, rise, threshold, inverted, use)
+            obstacle = microphones.fault or (Status.MUTED if muted else None)
+            hit = hit and credible and not (obstacle or microphones.in_doubt)
+            flipped, left_out = microphones.flipped, microphones.left_out
+            state = (bool(flipped), activity.restlessness, left_out, microphones.failed)
+            detections.append(Detection(hit, obstacle, *state))
+            if flipped or left_out:
+                signs = np.ones(samples.shape[:2], np.float32) if signs is None else signs
+                signs[list(flipped), index] = -1
+                signs[list(left_out), index] = 0
+        return heard if signs is None else heard.rewired(signs), detections
 
     def _use(self, use: Use, fault: Status | None, muted: bool) -> Use:
         """What a block is good for: `use`, unless something spoils it or the block before."""

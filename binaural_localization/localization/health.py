@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from binaural_localization.audio.timebase import block_decay, blocks_in
-from binaural_localization.cues.foreground import Foreground
 from binaural_localization.cues.spectra import LEFT, LOW_BINS, REAL, RIGHT, bin_frequencies
 from binaural_localization.localization.correlation import Correlation, unsubtracted
 from binaural_localization.localization.estimate import Status
 from binaural_localization.localization.independence import Independence
+from binaural_localization.localization.pair_block import PairBlock
 from binaural_localization.localization.screening import is_copy
 
 # Those without a source were chosen on tuning speech with synthetic faults.
@@ -41,27 +41,27 @@ bins above the wind."""
 class Health:
     """Vetoes blocks that a fault spoils, and names a fault once it has lasted."""
 
-    def __init__(self, sample_rate: int) -> None:
+    def __init__(self, sample_rate: int, longest_delay: float) -> None:
         hertz = bin_frequencies(sample_rate)
         groups = np.arange(len(hertz)) // (LOW_BINS // LOW_GROUPS)
         pooling = [groups >= 0] + [groups == group for group in range(LOW_GROUPS)]
         self._pooling = np.array([*pooling, hertz > WIND_HZ], np.float32)
         self._coherence = [0j] * LOW_GROUPS
-        self._correlation = Correlation(sample_rate)
+        self._correlation = Correlation(sample_rate, longest_delay)
         self._independence = Independence(sample_rate)
         self._run: tuple[Status | None, int] = (None, STEADY_BLOCKS)
         self._wary = 0
         self._started = False
 
-    def levels(self, heard: Foreground, index: int) -> Levels:
-        """Those of the block at `index`."""
-        levels: Levels = self._pooling.dot(heard.total[:, index].T).tolist()
+    def levels(self, block: PairBlock) -> Levels:
+        """Those of a block."""
+        levels: Levels = self._pooling.dot(block.total.T).tolist()
         return levels
 
     def judge(
-        self, heard: Foreground, index: int, levels: Levels, fault: Status | None, inverted: bool
+        self, block: PairBlock, levels: Levels, fault: Status | None, inverted: bool
     ) -> tuple[bool, Status | None]:
-        """Whether the block at `index` can be believed, and the fault to report.
+        """Whether the block can be believed, and the fault to report.
 
         `fault` is what screening found in it.
         """
@@ -69,20 +69,16 @@ class Health:
         coherent = self._is_coherent(levels)
         fault = fault or self._lopsided(levels, coherent)
         alike = total[REAL] ** 2 > LIKE_A_COPY * total[LEFT] * total[RIGHT]
-        if (
-            not fault
-            and (alike or self._run[0] is Status.MONO)
-            and is_copy(heard.samples[:, index])
-        ):
+        if not fault and (alike or self._run[0] is Status.MONO) and is_copy(block.samples):
             fault = Status.MONO
         independence, clarity = self._independence, 0.0
         needed = CERTAIN_SCORE if independence.fault else CHANCE_SCORE
         self._correlation.wait()
-        if heard.energies[index] and (self._wary or not coherent):
-            cross = unsubtracted(heard.total[:, index], heard.covariance[:, index])
+        if block.energy and (self._wary or not coherent):
+            cross = unsubtracted(block.total, block.covariance)
             _, clarity, _ = self._correlation.add(cross, float(np.vdot(cross, cross)), inverted)
             if not coherent and clarity <= needed:
-                independence.hear(cross, heard.total[:, index], heard.noise[:, index])
+                independence.hear(cross, block.total, block.noise)
         if related := coherent or clarity > needed:
             independence.forget()
         # Hum that reaches both channels makes them seem related in every pause.

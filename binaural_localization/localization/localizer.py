@@ -19,16 +19,17 @@ from binaural_localization.tracking.movement import Movement
 
 BATCH_BLOCKS = blocks_in(1.0)  # Enough to spread numpy's overhead, few enough to stay in the cache.
 FORGOTTEN_BLOCKS = blocks_in(12.0)
-YawAt = Callable[[int], float | None]
-"""From a count of frames into a chunk to the head's yaw there."""
+AngleAt = Callable[[int], float | None]
+"""From a count of frames into a chunk to the head's yaw or tilt there."""
 
 
 class Localizer:
-    """Turns one stream of stereo audio into an `Estimate` per 40 ms.
+    """Turns one stream of audio into an `Estimate` per 40 ms.
 
     `activity_threshold` is how clearly a sound must come from one direction to be a source, in
     standard deviations above chance. It may be changed at any time. `front_only` says that
-    nobody can be more than 90° from where a `head_yaw` of zero faces.
+    nobody can be more than 90° from where a `head_yaw` of zero faces. `tilt_towards` is
+    the azimuth that a `head_tilt` raises, for microphones that are not mounted facing ahead.
     """
 
     def __init__(
@@ -38,6 +39,7 @@ class Localizer:
         *,
         activity_threshold: float = DEFAULT_THRESHOLD,
         front_only: bool = False,
+        tilt_towards: float = 0.0,
     ) -> None:
         if not isinstance(model, Model):
             raise BinauralError(f"{model!r} is not a model. Pass the result of load_model(name).")
@@ -49,41 +51,52 @@ class Localizer:
         self.model = model
         self.sample_rate = int(sample_rate)
         self.activity_threshold = activity_threshold
-        self._front_only = front_only
+        self._front_only, self._tilt_towards = front_only, tilt_towards
         self.reset()
 
     def reset(self) -> None:
         """Forget everything heard, and start `Estimate.time` again from zero."""
-        self._blocks = Blocks(block_length(self.sample_rate))
-        self._hearing, self._hold = Hearing(self.model, self.sample_rate), Hold()
+        self._blocks = Blocks(block_length(self.sample_rate), self.model.microphones)
+        self._hearing = Hearing(self.model, self.sample_rate, self._tilt_towards)
+        self._hold = Hold()
         self._belief = Belief(self.model, self._front_only)
         self._frames = 0
         self._yaw: float | None = None
+        self._tilt: float | None = None
         self._inverted = False
+        self._left_out: tuple[int, ...] = ()
 
     def skip(self, frames: int) -> None:
         """Account for `frames` of audio that were lost before the next chunk."""
         if frames <= 0:
             return
         self._frames += frames
-        self._blocks = Blocks(self._blocks.length)
+        self._blocks = Blocks(self._blocks.length, self.model.microphones)
         self._hearing.front_end.interrupt()
         missed = min(frames // self._blocks.length, FORGOTTEN_BLOCKS)
         for _ in range(missed):
             self._hold.decide(self._belief.update(Movement(self._yaw or 0.0), None, False, 0.0))
 
     def process(
-        self, chunk: ArrayLike, head_yaw: float | YawAt | None = None, *, muted: bool = False
+        self,
+        chunk: ArrayLike,
+        head_yaw: float | AngleAt | None = None,
+        *,
+        muted: bool = False,
+        head_tilt: float | AngleAt | None = None,
+        speaking: bool = False,
     ) -> list[Estimate]:
         """The estimates that `chunk` completes.
 
-        `chunk` is (frames, 2) float or integer PCM of any length, left ear first. `head_yaw` is
-        the head's yaw in radians in a fixed frame at the chunk's end, taken to change linearly
-        since the last call, or else a function that gives the yaw at any frame of the chunk.
-        While `muted`, as when the robot speaks, nothing is heard or learnt.
+        `chunk` is (frames, microphones) float or integer PCM of any length, left ear first.
+        `head_yaw` is the head's yaw in radians in a fixed frame at the chunk's end, taken to change
+        linearly since the last call, or else a function that gives it at any frame of the chunk.
+        `head_tilt`, likewise, is how far the head looks up. While `muted`, nothing is heard or
+        learnt. While the robot is `speaking`, its own voice is learnt and ignored.
         """
-        audio = checked(chunk)
-        yaw_at = head_yaw if callable(head_yaw) else self._ramp(head_yaw, len(audio))
+        audio = checked(chunk, self.model.microphones)
+        yaw_at = _ramp("head_yaw", self._yaw, head_yaw, len(audio))
+        tilt_at = _ramp("head_tilt", self._tilt, head_tilt, len(audio))
         length = self._blocks.length
         estimates: list[Estimate] = []
         for start in range(0, len(audio), BATCH_BLOCKS * length):
@@ -91,23 +104,19 @@ class Localizer:
             samples = self._blocks.push(audio[start : start + BATCH_BLOCKS * length])
             if ends := range(first_end, first_end + samples.shape[1] * length, length):
                 times = [(self._frames + end) / self.sample_rate for end in ends]
-                yaws = [yaw_at(end) for end in ends]
-                heard = self._hearing.hear(samples, yaws, muted, self.activity_threshold)
+                yaws, tilts = list(map(yaw_at, ends)), list(map(tilt_at, ends))
+                threshold = self.activity_threshold
+                heard = self._hearing.hear(samples, yaws, muted, threshold, tilts, speaking)
                 estimates += map(self._estimate, heard, times)
         self._frames += len(audio)
-        self._yaw = yaw_at(len(audio))
+        self._yaw, self._tilt = yaw_at(len(audio)), tilt_at(len(audio))
         return estimates
 
-    def _ramp(self, head_yaw: float | None, frames: int) -> YawAt:
-        if head_yaw is None:
-            return lambda frame: self._yaw
-        if not math.isfinite(yaw := float(head_yaw)):
-            raise BinauralError(f"head_yaw is {yaw}. Pass radians, or None if it is unknown.")
-        turn = 0.0 if self._yaw is None else angles.wrap(yaw - self._yaw)
-        return lambda frame: yaw - turn * (frames - frame) / max(frames, 1)
-
     def _estimate(self, heard: Heard, time: float) -> Estimate:
-        movement, measurement, (hit, obstacle, inverted, restlessness) = heard
+        movement, measurement, (hit, obstacle, inverted, restlessness, left_out, failed) = heard
+        if left_out != self._left_out:
+            self._left_out = left_out
+            self._belief.leave_out(left_out)
         if obstacle:
             self._hold.stop()
         if inverted != self._inverted:
@@ -115,8 +124,20 @@ class Localizer:
             self._belief.forget()  # Whoever was heard in the other polarity was a phantom.
         active = self._hold.decide(self._belief.update(movement, measurement, hit, restlessness))
         status = obstacle or (Status.ACTIVE if active else Status.QUIET)
-        azimuth, confidence, posterior, sources, miswiring = self._belief.answer()
+        azimuth, confidence, posterior, sources, miswiring, elevation = self._belief.answer()
         if obstacle:
             sources = tuple(replace(source, active=False) for source in sources)
         where = (confidence, posterior.copy(), sources, movement.yaw, miswiring, inverted)
-        return Estimate(time, azimuth, active, status, *where)
+        return Estimate(time, azimuth, active, status, *where, elevation, movement.tilt, failed)
+
+
+def _ramp(name: str, last: float | None, given: float | AngleAt | None, frames: int) -> AngleAt:
+    """An angle over a chunk of so many frames, before which it was `last`."""
+    if callable(given):
+        return given
+    if given is None:
+        return lambda frame: last
+    if not math.isfinite(angle := float(given)):
+        raise BinauralError(f"{name} is {angle}. Pass radians, or None if it is unknown.")
+    turn = 0.0 if last is None else angles.wrap(angle - last)
+    return lambda frame: angle - turn * (frames - frame) / max(frames, 1)

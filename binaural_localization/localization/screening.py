@@ -1,5 +1,7 @@
 """Faults that show in the samples themselves, before anything is learnt from them."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,29 +12,44 @@ LARGEST_SAMPLE = 1e10
 STEP_16_BITS = 2.0**-15
 
 
-def screen(samples: NDArray[np.float32]) -> list[Status | None]:
-    """What is wrong with each of (2, blocks, samples), if anything. Corrupt blocks are zeroed."""
+class Screened(NamedTuple):
+    """One block."""
+
+    fault: Status | None = None
+    """What keeps it from being used."""
+    flat: tuple[int, ...] = ()
+    """The microphones that give a constant while others do not."""
+
+
+_SOUND = Screened()
+
+
+def screen(samples: NDArray[np.float32]) -> list[Screened]:
+    """What is wrong with each of (microphones, blocks, samples). Corrupt blocks are zeroed."""
     # NaN fails this comparison too.
     sound = np.vdot(samples, samples) < LARGEST_SAMPLE**2
     probes = samples[:, :, :: samples.shape[2] // 2 - 1].tolist()
     return [
-        None if sound and len({*left}) > 1 and len({*right}) > 1 else _fault(samples[:, index])
-        for index, (left, right) in enumerate(zip(*probes, strict=True))
+        _SOUND if sound and 1 not in map(len, map(set, block)) else _fault(samples[:, index])
+        for index, block in enumerate(zip(*probes, strict=True))
     ]
 
 
-def _fault(block: NDArray[np.float32]) -> Status | None:
+def _fault(block: NDArray[np.float32]) -> Screened:
     if not np.abs(block).max() < LARGEST_SAMPLE:
         block.fill(0)
-        return Status.CORRUPT
-    left, right = np.ptp(block, axis=1)
-    if not left:
-        return Status.DEAD_LEFT if right else Status.SILENCE
-    return None if right else Status.DEAD_RIGHT
+        return Screened(Status.CORRUPT)
+    flat = tuple(np.flatnonzero(np.ptp(block, axis=1) == 0).tolist())
+    if len(flat) == len(block):
+        return Screened(Status.SILENCE)
+    if len(block) - len(flat) >= 2:
+        return Screened(None, flat)
+    dead = Status.DEAD_RIGHT if flat == (1,) else Status.DEAD_LEFT
+    return Screened(dead if len(block) == 2 else Status.TOO_FEW, flat)
 
 
 def clipping(samples: NDArray[np.float32]) -> NDArray[np.bool_]:
-    """Which of (2, blocks, samples) have flat tops, which need not be full scale."""
+    """Which of (microphones, blocks, samples) have flat tops, which need not be full scale."""
     sizes = np.abs(samples)
     peaks = sizes.max(axis=(1, 2), keepdims=True)
     # Resampling or a codec turns flat tops at full scale into ripples a little above it.

@@ -7,6 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from binaural_localization import angles
+from binaural_localization.model.array import MicrophoneArray
 from binaural_localization.model.interpolation import folded
 from binaural_localization.model.model import Model
 
@@ -22,6 +23,7 @@ def describe(model: Model) -> str:
     )
     facts = {
         "Head": model.origin or "unknown",
+        "Microphones": _microphones(model.array),
         "Measured": _coverage(model),
         "Azimuths": f"{len(model.scored_azimuths)}, every {360 / len(model.scored_azimuths):g}°",
         "Cues": f"{model.cues.name}: {listed}",
@@ -51,6 +53,23 @@ def describe(model: Model) -> str:
     )
 
 
+def _microphones(array: MicrophoneArray | None) -> str:
+    if array is None:
+        return "two ears"
+    facts = [f"{len(array.positions)}, {1e3 * array.aperture:.0f} mm across"]
+    if array.channels:
+        facts.append(f"on channels {', '.join(map(str, array.channels))}")
+    if array.is_line:
+        facts.append("in a line, so as blind as two ears: to height, and to which side of the line")
+    elif array.broadside is not None:
+        facts.append("in an upright plane, so blind to which side of it")
+    elif not array.heights_known:
+        facts.append("they hear all round, but were measured at one height, so give no elevation")
+    else:
+        facts.append("they hear all round, and " + ("up" if array.is_flat else "up and down"))
+    return "; ".join(facts)
+
+
 def _coverage(model: Model) -> str:
     measured = np.unique(angles.wrap(model.measured_azimuths))
     gaps = np.degrees(np.diff(measured, append=measured[0] + math.tau))
@@ -58,7 +77,7 @@ def _coverage(model: Model) -> str:
     if count == 1 or gaps[widest] <= max(_WIDE_GAP_DEG, 1.5 * np.delete(gaps, widest).max()):
         return f"{count} directions round the circle, at most {gaps[widest]:.0f}° apart"
     start, end = np.degrees(measured[[(widest + 1) % count, widest]])
-    mirrored = (folded(measured, model.azimuths) != model.azimuths).any()
+    mirrored = not model.array and (folded(measured, model.azimuths) != model.azimuths).any()
     return (
         f"{count} directions from {start:+.0f}° to {end:+.0f}°, at most "
         f"{np.delete(gaps, widest).max():.0f}° apart"
@@ -72,5 +91,7 @@ def _bands(model: Model) -> str:
         return f"none to select; the spectrum up to {2 * centres.max():.0f} Hz"
     if len(centres) == len(model.cues.centres):
         return f"all {len(centres)}, from {centres.min():.0f} to {centres.max():.0f} Hz"
+    if model.array:
+        return f"the lowest {len(centres)}, from {centres.min():.0f} to {centres.max():.0f} Hz"
     listed = ", ".join(f"{centre:.0f}" for centre in centres)
     return f"{len(centres)} of {len(model.cues.centres)}: {listed} Hz"

@@ -10,9 +10,12 @@ from typing import Any, cast
 
 import numpy as np
 
+from binaural_localization.audio.channels import MICROPHONE_LIMITS
+from binaural_localization.cues.pairs import pairs_of
 from binaural_localization.cues.registry import CUE_SETS, cue_set
 from binaural_localization.cues.spectral import SLOTS, SpectralCues
 from binaural_localization.errors import BinauralError
+from binaural_localization.model.array import MicrophoneArray
 from binaural_localization.model.migration import from_format_1
 from binaural_localization.model.mixtures import Mixtures
 from binaural_localization.model.model import Measurements, Model
@@ -20,9 +23,11 @@ from binaural_localization.outputs import Outputs
 
 FORMAT = 2
 MAX_BYTES = 32 * 2**20
-"""Unpacked. The largest model that the trainer writes is under a quarter of this."""
+"""Unpacked. The largest that the trainer writes, of eight microphones in a shell, has 20 MiB."""
 MAX_BANDS = 256
 MAX_AZIMUTHS = 720
+WIDEST_FITTED = 3.0
+"""Metres. The way round a shell is longer than that through it."""
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -45,6 +50,8 @@ def model_bytes(model: Model) -> bytes:
         "generic": model.generic,
         "training": dict(model.training),
     }
+    if array := model.array:
+        metadata["array"] = dataclasses.asdict(array) | {"positions": array.positions.tolist()}
     arrays: dict[str, Any] = {"metadata": np.array(json.dumps(metadata)), **_arrays(model)}
     file = io.BytesIO()
     np.savez_compressed(file, **arrays)
@@ -105,6 +112,7 @@ def _parse(arrays: Any, path: str | os.PathLike[str]) -> Model:
         measurements=Measurements(*map(arrays.get, Measurements._fields))
         if "impulses" in arrays
         else None,
+        array=_array(**metadata["array"]) if "array" in metadata else None,
     )
     if metadata["format"] == 1:
         _check(model, steered=False)
@@ -113,9 +121,35 @@ def _parse(arrays: Any, path: str | os.PathLike[str]) -> Model:
     return model
 
 
+def _array(positions: Any, channels: Any, inverted: Any, heights_known: Any) -> MicrophoneArray:
+    return MicrophoneArray(
+        np.array(positions, np.float64),
+        None if channels is None else tuple(map(int, channels)),
+        tuple(map(int, inverted)),
+        bool(heights_known),
+    )
+
+
+def _check_array(model: Model) -> None:
+    count, array = model.microphones, model.array
+    if not (MICROPHONE_LIMITS[0] <= count <= MICROPHONE_LIMITS[1] if array else count == 2):
+        raise ValueError(f"it has {count} microphones")
+    if array and not (
+        array.positions.shape == (count, 3)
+        and np.isfinite(array.positions).all()
+        and 0 < array.aperture < WIDEST_FITTED
+        and model.expansion is not None
+        and (array.channels is None or len({c for c in array.channels if c >= 0}) == count)
+    ):
+        raise ValueError("its microphones' positions or channels are out of range")
+
+
 def _check(model: Model, steered: bool = True) -> None:
     """Raise ValueError unless the parts fit together and can be scored."""
+    _check_array(model)
     mixtures, expansion = model.mixtures, model.expansion
+    pairs = pairs_of(model.microphones).count
+    directions = len(model.scored_azimuths) * (len(model.array.elevations) if model.array else 1)
     bands, azimuths, components = mixtures.weights.shape
     shape = (bands, azimuths, components, len(model.cues.dimensions))
     numbers = [*_arrays(model).values(), model.measured_azimuths]
@@ -130,10 +164,10 @@ def _check(model: Model, steered: bool = True) -> None:
     if (
         not mixtures.means.shape == mixtures.variances.shape == shape
         or getattr(mixtures.steering, "shape", ()) != steering
-        or model.bands.shape != (bands,)
+        or model.bands.shape != (bands / pairs,)
         or model.measured_azimuths.ndim != 1
         or len(model.scored_azimuths) % 2
-        or (expansion is not None and expansion.shape != (azimuths, len(model.scored_azimuths)))
+        or (expansion is not None and expansion.shape != (pairs * azimuths, directions))
     ):
         raise ValueError("its arrays' shapes do not agree")
     if not all(

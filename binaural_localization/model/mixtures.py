@@ -91,19 +91,22 @@ class Scorer:
         terms[..., :given] = values.swapaxes(0, 1)
         np.square(terms[..., 2 * given + 1 - self._terms : given], out=terms[..., given:-1])
         terms[..., -1] = 1
-        parts = terms @ self._coefficients[values.itemsize]
+        parts: Floats = terms @ self._coefficients[values.itemsize]
         if self._components == 1:
-            return np.maximum(parts, self._log_floor, out=parts)
+            np.maximum(parts, self._log_floor, out=parts)
+            return parts
         np.exp(np.maximum(parts, LEAST_EXPONENT, out=parts), out=parts)
         density = parts[..., : self._azimuths] + math.exp(self._log_floor)
         for start in range(self._azimuths, parts.shape[-1], self._azimuths):
             density += parts[..., start : start + self._azimuths]
-        return np.log(density, out=density)
+        np.log(density, out=density)
+        return density
 
-    def evidence(self, values: Floats, weights: Floats) -> Floats:
-        """Each block's weighted sum of log-likelihoods, (blocks, azimuths), from `Cues`' arrays."""
+    def evidence(self, values: Floats, weights: Floats, pairs: int = 1) -> Floats:
+        """Each block's weighted sums of log-likelihoods, (blocks, pairs · azimuths)."""
         blocks, frames, bands, dimensions = values.shape
         scores = self.log_likelihoods(values.reshape(-1, bands, dimensions))
-        pooled = weights.reshape(-1, 1, bands) @ scores.transpose(1, 0, 2)
+        by_pair = scores.reshape(pairs, bands // pairs, blocks * frames, -1).transpose(2, 0, 1, 3)
+        pooled = weights.reshape(blocks * frames, pairs, 1, -1) @ by_pair
         by_frame: Floats = pooled.reshape(blocks, frames, -1)
         return by_frame[:, 0] if frames == 1 else by_frame.sum(axis=1)

@@ -33,19 +33,27 @@ class Answer(NamedTuple):
     posterior: Density
     sources: tuple[Source, ...]
     miswiring: float
+    elevation: float | None
 
 
 class Belief:
     """Runs the tracker, and places only those tracks anew that have changed."""
 
     def __init__(self, model: Model, front_only: bool = False) -> None:
-        self._tracker, self._locator = Tracker(front_only), locator_for(model)
+        self._tracker, self._model = Tracker(front_only), model
         self._front_only = front_only
         self._places: dict[Track, Place] = {}
         self._prior: tuple[Density | None, Density] = None, BINS[0]
         self._answer: Answer | None = None
         self._opinions: dict[int, float] = {}
         self._earlier_opinions, self._turned = 0.0, 0
+        self.leave_out(())
+
+    def leave_out(self, microphones: tuple[int, ...]) -> None:
+        """Go on without these of an array's. The rest may be in a line, and tell less."""
+        self._locator = locator_for(self._model, microphones)
+        self._tracker.broadside = self._locator.broadside
+        self._places, self._answer = {}, None
 
     def update(
         self, movement: Movement, measured: Measurement | None, hit: bool, babble: float
@@ -92,11 +100,14 @@ class Belief:
             posterior = sum(parts[1:], parts[0])
         sources = []
         for track in tracker.tracks:
-            azimuth, own, behind, _, speed = self._place(track)
+            azimuth, own, behind, _, speed, elevation = self._place(track)
             active, sure = track.silent_blocks < SPEAKING_BLOCKS, confidence(azimuth, own)
-            sources.append(Source(track.id, azimuth, sure, active, behind, speed, track.spoken))
+            about = (active, behind, speed, track.spoken, elevation)
+            sources.append(Source(track.id, azimuth, sure, *about))
         sure = confidence(place.azimuth, posterior)
-        return Answer(place.azimuth, sure, posterior, tuple(sources), self._miswiring())
+        return Answer(
+            place.azimuth, sure, posterior, tuple(sources), self._miswiring(), place.elevation
+        )
 
     def _place(self, track: Track) -> Place:
         if track not in self._places:

@@ -10,7 +10,14 @@ from binaural_localization import angles
 Density = NDArray[np.float32]
 COUNT = 360
 AZIMUTHS = angles.grid(COUNT)
-MIRROR = (COUNT // 2 - np.arange(COUNT)) % COUNT
+
+
+def mirror_about(broadside: int) -> NDArray[np.intp]:
+    """Each entry's image about a line of microphones that faces so many degrees to the left."""
+    return (COUNT // 2 + 2 * broadside - np.arange(COUNT)) % COUNT
+
+
+MIRROR = mirror_about(0)
 """Each entry's image about the axis through the ears."""
 SIDE = np.sign(np.cos(AZIMUTHS).round(9)).astype(np.float32)
 """1 in front of the ears, and -1 behind."""
@@ -24,6 +31,11 @@ def turned(values: Density, degrees: int) -> Density:
     """As the head has them once it has turned so far to the left."""
     start = degrees % COUNT
     return values.take(_TWICE[start : start + COUNT], axis=-1) if start else values
+
+
+def refining(count: int) -> NDArray[np.float64]:
+    """The (count, COUNT) matrix of Fourier interpolation from that many even steps."""
+    return np.fft.irfft(np.fft.rfft(np.eye(count)), COUNT) * COUNT / count
 
 
 def kernel(offsets: NDArray[Any]) -> Density:

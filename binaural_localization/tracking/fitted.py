@@ -38,6 +38,11 @@ class Fitted:
     """On the features: the log odds that height or the head's shape has bent the angle."""
     astray: list[float]
     """On the features: the log odds that the track is of an echo, and the talker is anywhere."""
+    all_round_rough: list[float]
+    all_round_astray: list[float]
+    """The same two for microphones that hear all round."""
+    height_temper: float
+    """The exponent on the mean likelihood of a talker's elevations."""
 
 
 FITTED = Fitted(**json.loads(shipped_path("models", "tracking.json").read_bytes()))

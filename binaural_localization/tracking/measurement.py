@@ -1,19 +1,23 @@
 """What one block says about where a sound is."""
 
 import math
-from functools import lru_cache
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from binaural_localization.cues.interface import Cues
+from binaural_localization.cues.pairs import pairs_of
 from binaural_localization.model.mixtures import Floats, Scorer
 from binaural_localization.model.model import Model
-from binaural_localization.tracking.circle import COUNT, MIRROR, Density
+from binaural_localization.tracking.circle import COUNT, MIRROR, Density, refining
 
 _QUARTER = COUNT // 4
 FLAT = 5.0
 """In dB²: the variance over the bands that noise alone gives an ILD."""
+HEIGHT_DEVIATION = 20.0
+"""Degrees: that of the talkers' elevations in training."""
 
 
 class Measurement(NamedTuple):
@@ -30,65 +34,93 @@ class Measurement(NamedTuple):
     """The best azimuth's, from 0 for an outlier in every band to 1 for the model's own cues."""
     weight: float
     """About 1 for a block of clear speech."""
+    heights: Density | None = None
+    """(an array's elevations, azimuths): what `lateral` is the highest of."""
 
 
-class Measurer:
-    """Scores cues against a model, and puts the result on the tracker's grid.
+class Tilt(NamedTuple):
+    """The microphones' side that faces `towards`, in radians, is raised by whole `degrees`."""
 
-    The side is kept apart because a head errs about it in the same way however long it listens.
-    """
+    degrees: int = 0
+    towards: float = 0.0
 
-    def __init__(self, model: Model) -> None:
+
+class Block(NamedTuple):
+    """Each band's ILD and weight, and how the microphones were held."""
+
+    levels: Floats
+    trust: Floats
+    tilt: Tilt
+
+
+class Measurer(ABC):
+    """Scores cues against a model, and puts the result on the tracker's grid."""
+
+    def __init__(self, model: Model, spread: Floats) -> None:
+        """`spread` takes the mixtures' log-likelihoods to the row that `_of` is given."""
         self._scorer = Scorer(model.mixtures, model.cues.log_floor)
         self._sharpness, self._floor = model.cues.sharpness, model.cues.log_floor
-        mixtures, scored = model.mixtures, len(model.scored_azimuths)
-        # Fourier interpolation, to a grid that begins at the right ear so that a side is a slice.
-        spread = np.fft.irfft(np.fft.rfft(np.eye(scored)), COUNT) * COUNT / scored
-        spread = spread if model.expansion is None else model.expansion @ spread
-        self._spread = np.roll(spread, _QUARTER, axis=1).astype(np.float32)
-        self._folding = np.minimum(
-            (np.arange(COUNT) + _QUARTER) % COUNT, (MIRROR + _QUARTER) % COUNT
-        )
+        self._spread, self._pairs = spread.astype(np.float32), pairs_of(model.microphones).count
+        mixtures = model.mixtures
         own = self._scorer.log_likelihoods(mixtures.as_cues(mixtures.peaks()[None, :, 0, 0], 0))
         self._ranges = (own[:, 0, 0] - self._floor).astype(np.float32)
-        self._levels = None
-        if mixtures.steering is not None and model.sounds_different_behind:
-            self._levels = (mixtures.means[:, :, 0, 1] @ self._spread).T.astype(
-                np.float32, order="C"
-            )
 
-    def measure(self, cues: Cues) -> list[Measurement | None]:
+    def measure(self, cues: Cues, tilts: Sequence[Tilt]) -> list[Measurement | None]:
         """Each block's, or None where nothing stood above the background."""
         by_band = np.add.reduce(cues.weights, 1)
         weights = np.add.reduce(by_band, 1).tolist()
         found: list[Measurement | None] = [None] * len(weights)
         if present := [index for index, weight in enumerate(weights) if weight > 1e-9]:
-            chosen = cues if len(present) == len(found) else (part[present] for part in cues)
-            rows = self._scorer.evidence(*chosen).astype(np.float32, copy=False) @ self._spread
+            values, trust = cues if len(present) == len(found) else (part[present] for part in cues)
+            evidence = self._scorer.evidence(values, trust, self._pairs)
+            rows = evidence.astype(np.float32, copy=False) @ self._spread
             ranges = by_band.dot(self._ranges).tolist()
             for index, row in zip(present, rows, strict=True):
-                found[index] = self._of(
-                    row, weights[index], ranges[index], cues.values[index, 0, :, -1], by_band[index]
-                )
+                block = Block(cues.values[index, 0, :, -1], by_band[index], tilts[index])
+                found[index] = self._of(row, weights[index], ranges[index], block)
         return found
 
-    def _of(
-        self, row: Floats, weight: float, best_possible: float, levels: Floats, trust: Floats
-    ) -> Measurement:
+    @abstractmethod
+    def _of(self, row: Density, weight: float, best_possible: float, block: Block) -> Measurement:
+        """One block's, from its log-likelihoods."""
+
+
+class EarsMeasurer(Measurer):
+    """Keeps the side apart, because a head errs about it in the same way however long it listens.
+
+    A tilt leaves the angle from the ears' axis as it is, but brings heights that were not trained.
+    """
+
+    def __init__(self, model: Model) -> None:
+        spread = refining(len(model.scored_azimuths))
+        spread = spread if model.expansion is None else model.expansion @ spread
+        # The grid begins at the right ear, so that a side is a slice.
+        super().__init__(model, np.roll(spread, _QUARTER, axis=1))
+        self._folding = np.minimum(
+            (np.arange(COUNT) + _QUARTER) % COUNT, (MIRROR + _QUARTER) % COUNT
+        )
+        self._levels = None
+        if model.mixtures.steering is not None and model.sounds_different_behind:
+            levels = model.mixtures.means[:, :, 0, 1] @ self._spread
+            self._levels = levels.T.astype(np.float32, order="C")
+
+    def _of(self, row: Density, weight: float, best_possible: float, block: Block) -> Measurement:
         front, behind = row[: 2 * _QUARTER + 1], row[2 * _QUARTER :]
         peaks = front.argmax(), behind.argmax() + 2 * _QUARTER
         best_front, best_behind = row.item(peaks[0]), row.item(peaks[1])
         shape = 0.0
         if self._levels is not None:
-            shape = _shape(
-                np.array([levels, self._levels[peaks[0]], self._levels[peaks[1]]]), trust
-            )
+            levels = np.array([block.levels, self._levels[peaks[0]], self._levels[peaks[1]]])
+            shape = _shape(levels, block.trust)
         best, scale = max(best_front, best_behind), self._sharpness / weight
         np.maximum(front[1:], behind[::-1], out=front[1:])
-        lateral = (front - best).take(self._folding)
+        lateral: Density = (front - best).take(self._folding)
         lateral *= scale
         fit = (best - weight * self._floor) / best_possible
-        return Measurement(lateral, (best_front - best_behind) * scale, shape, fit, weight)
+        # The overlap of the heights that were trained with those that a tilted head meets.
+        trained = math.exp(-((block.tilt.degrees / HEIGHT_DEVIATION) ** 2) / 4)
+        lean = (best_front - best_behind) * scale
+        return Measurement(lateral, lean * trained, shape * trained, fit, weight)
 
 
 def _shape(levels: Floats, trust: Floats) -> float:
@@ -101,9 +133,3 @@ def _shape(levels: Floats, trust: Floats) -> float:
     )
     difference = front / math.sqrt(in_front + FLAT) - behind / math.sqrt(at_back + FLAT)
     return float(difference / math.sqrt(own + FLAT))
-
-
-@lru_cache(maxsize=4)
-def measurer_for(model: Model) -> Measurer:
-    """It holds nothing of a stream, so all streams share it."""
-    return Measurer(model)

@@ -28,39 +28,45 @@ class Movement(NamedTuple):
     use: Use = Use.STILL
     servos: bool = False
     """They may sound above what was learnt of them: the movement has just begun, or is fast."""
+    tilt: float = 0.0
+    """At the block's end, upwards."""
 
 
 _STILL = Movement()
 
 
 class MovementDetector:
-    """Follows the head's yaw from block to block."""
+    """Follows the head's yaw and tilt from block to block."""
 
     def __init__(self) -> None:
         self._yaw: float | None = None
-        self._path: deque[float] = deque([0.0], maxlen=(SEGMENTS + 2) * SEGMENT_BLOCKS)
+        self._tilt: float | None = None
+        self._path: deque[complex] = deque([0j], maxlen=(SEGMENTS + 2) * SEGMENT_BLOCKS)
+        """The way gone: in yaw, and as the imaginary part in tilt."""
         self._since_step = SERVO_BLOCKS
         self._since_turn = 0
         self._moving_for = 0
 
-    def advance(self, yaw: float | None) -> Movement:
-        """The next block's movement. `yaw` is None for a head that is taken to be still."""
-        if yaw is None:
+    def advance(self, yaw: float | None, tilt: float | None = None) -> Movement:
+        """The next block's movement. An angle that is None is taken not to change."""
+        if yaw is None and tilt is None:
             return _STILL
-        turn = 0.0 if self._yaw is None else angles.wrap(yaw - self._yaw)
-        self._yaw = yaw
-        self._path.append(self._path[-1] + turn)
-        self._since_turn = 0 if turn else self._since_turn + 1
-        if self._since_turn > (self._path.maxlen or 0):
-            return Movement(yaw)
+        turn = 0.0 if yaw is None or self._yaw is None else angles.wrap(yaw - self._yaw)
+        step = complex(turn, 0.0 if tilt is None or self._tilt is None else tilt - self._tilt)
+        self._yaw, self._tilt, path = yaw, tilt, self._path
+        yaw, tilt = yaw or 0.0, tilt or 0.0
+        path.append(path[-1] + step)
+        self._since_turn = 0 if step else self._since_turn + 1
+        if self._since_turn > (path.maxlen or 0):
+            return Movement(yaw, tilt=tilt)
         # Over several blocks, so that an encoder's jitter is not a movement.
-        span = self._path[-1] - self._path[max(-len(self._path), -1 - SPAN_BLOCKS)]
-        moving = abs(span) > MOVING_SPAN and abs(turn) > MOVING_SPAN / SPAN_BLOCKS / 2
+        span = path[-1] - path[max(-len(path), -1 - SPAN_BLOCKS)]
+        moving = abs(span) > MOVING_SPAN and abs(step) > MOVING_SPAN / SPAN_BLOCKS / 2
         self._since_step = 0 if moving else self._since_step + 1
         if self._since_step < SERVO_BLOCKS:
             self._moving_for += 1
             servos = self._moving_for < SETTLED_BLOCKS or abs(span) > SPAN_BLOCKS * FAST_TURN
-            return Movement(yaw, turn, Use.MOVING, servos)
-        self._moving_for = 0
-        turned = max(self._path) - min(self._path) > STALE_TURN
-        return Movement(yaw, turn, Use.TURNED if turned else Use.STILL)
+            return Movement(yaw, turn, Use.MOVING, servos, tilt)
+        self._moving_for, now = 0, path[-1]
+        turned = any(abs(before - now) > STALE_TURN for before in path)
+        return Movement(yaw, turn, Use.TURNED if turned else Use.STILL, False, tilt)

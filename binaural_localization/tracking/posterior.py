@@ -6,6 +6,7 @@ comes from logistic regressions on how well the sound fits.
 """
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from binaural_localization.model.model import AZIMUTHS as POSTERIOR_AZIMUTHS
 from binaural_localization.model.model import Model
 from binaural_localization.tracking.circle import AZIMUTHS, IN_FRONT, MIRROR, SIDE, Density, kernel
 from binaural_localization.tracking.fitted import FITTED, Fitted
+from binaural_localization.tracking.height import Heights
 from binaural_localization.tracking.track import Track
 
 TOLERANCE = math.radians(10)
@@ -25,6 +27,8 @@ FINE = math.radians(2)
 """The error for a talker at ear level, on the model's own head."""
 ROUGH_SINE = 0.08
 """The error in the sine of the angle otherwise, apart from height: 5° ahead."""
+ROUGH = math.radians(8)
+"""That error for microphones that hear all round, which no height misleads."""
 ELEVATIONS = np.radians([-20, 0, 10, 20, 30, 45])
 """Evenly likely."""
 NEAR_MEASURED = math.radians(20)
@@ -37,17 +41,17 @@ WITHIN = np.clip((TOLERANCE - _APART) / _GRID[1] + 0.5, 0, 1).astype(np.float32)
 """(degrees, a posterior's azimuths): how much of each of those is within the tolerance."""
 
 
-def _bent() -> Density:
+def _bent(broadside: float) -> Density:
     """Two ears hear only the angle from their axis: sin(seeming) = sin(azimuth) cos(elevation)."""
-    sines = np.sin(_GRID) * np.cos(ELEVATIONS)[:, None, None]
-    shares = np.exp(-0.5 * ((np.sin(AZIMUTHS)[:, None] - sines) / ROUGH_SINE) ** 2).sum(axis=0)
+    seeming, true = AZIMUTHS[:, None] - broadside, _GRID - broadside
+    sines = np.sin(true) * np.cos(ELEVATIONS)[:, None, None]
+    shares = np.exp(-0.5 * ((np.sin(seeming) - sines) / ROUGH_SINE) ** 2).sum(axis=0)
     # Each keeps to its side, but for what is too near an ear to have one.
-    shares *= 1 + np.tanh(np.cos(AZIMUTHS)[:, None] * np.cos(_GRID) / ROUGH_SINE / 2)
+    shares *= 1 + np.tanh(np.cos(seeming) * np.cos(true) / ROUGH_SINE / 2)
     return np.asarray(shares / shares.sum(axis=1, keepdims=True) + 1e-12, np.float32)
 
 
 BINS = kernel(_APART / FINE)
-KERNELS = np.hstack((BINS, _bent()))
 
 
 def guarded(odds: float, margin: float) -> float:
@@ -71,32 +75,49 @@ class Place(NamedTuple):
     side_odds: float
     """The log odds that the spectrum gives the front."""
     speed: float
+    elevation: float | None
 
 
 class Locator:
     """Places tracks, knowing what was measured of the model's head."""
 
-    def __init__(self, model: Model, fitted: Fitted = FITTED) -> None:
-        self._regressions = np.array([fitted.side, fitted.rough, fitted.astray])
-        self._fitted = fitted
+    def __init__(self, model: Model, fitted: Fitted = FITTED, left_out: Sequence[int] = ()) -> None:
+        array = model.array and model.array.without(left_out)
+        self.broadside = array.broadside if array else 0
+        """As in `Tracker`."""
+        if self.broadside is None:
+            errors, rough = (
+                [fitted.all_round_rough, fitted.all_round_astray],
+                kernel(_APART / ROUGH),
+            )
+        else:
+            errors, rough = [fitted.rough, fitted.astray], _bent(math.radians(self.broadside))
+        self._regressions, self._fitted = np.array([fitted.side, *errors]), fitted
+        self.kernels = np.hstack((BINS, rough))
+        """From a density to the fine posterior, and then the rough one."""
+        self._heights = None
+        if model.array and array and array.tells_elevation:
+            self._heights = Heights(model.array.elevations, fitted.height_temper)
         measured = model.measured_azimuths
         gaps = angles.distance(_GRID[:, None], measured).min(axis=1) / NEAR_MEASURED
         self._credit = (WITHIN * np.exp(-(np.maximum(gaps - 1, 0) ** 2))).astype(np.float32)
-        copied = folded(measured, AZIMUTHS)
+        copied = AZIMUTHS if array else folded(measured, AZIMUTHS)
         # Where one side is only a copy of the other, any difference is the interpolation's.
         own = (copied == AZIMUTHS) & (copied == AZIMUTHS)[MIRROR]
-        self._sided: list[bool] = (own & model.sounds_different_behind).tolist()
+        self._sided: list[bool] = (own & (not array and model.sounds_different_behind)).tolist()
         before, after, _ = neighbours(measured, copied)
         spacing = (measured[after] - measured[before]) % math.tau / WIDEST_SPACING
         self._spacings = np.minimum(spacing, 1).tolist()
         self._generic = float(model.generic)
         self._shadowed = float(np.abs(model.mixtures.peaks()[..., -1]).mean() > 1)
 
-    def features(self, track: Track) -> list[float]:
+    def features(self, track: Track, elevation: float | None = None) -> list[float]:
         """What the errors are regressed on: how well the talker's sound fits, how much there was,
         its share of all sound, how far aside it is, and what kind of model hears it there."""
         peak, weight = int(track.density.argmax()), track.weight + 1e-9
-        fit, aside = track.fit / weight, math.sin(math.radians(peak)) ** 2
+        # Microphones that hear all round are as unsure overhead as two ears are at the side.
+        angle = (elevation or 0) if self.broadside is None else math.radians(peak - self.broadside)
+        fit, aside = track.fit / weight, math.sin(angle) ** 2
         amount, share = weight / (weight + 1), weight / (track.all_weight + 1e-9)
         sound = (1.0, fit, fit * fit, amount, share, aside)
         kind = (self._generic, self._generic * fit, self._shadowed, self._spacings[peak])
@@ -115,23 +136,27 @@ class Locator:
 
     def place(self, track: Track, anywhere: Density) -> Place:
         """`anywhere` is the posterior of a talker of whom nothing is known."""
-        gain, rough, astray = map(math.exp, self._regressions.dot(self.features(track)).tolist())
+        elevation = None
+        if self._heights:
+            sums = self._heights.unheard if track.heights is None else track.heights
+            elevation = self._heights.elevation(sums, track.weight)
+        features = self.features(track, elevation)
+        gain, rough, astray = map(math.exp, self._regressions.dot(features).tolist())
         lean, shape, aside = self.leanings(track)
         lean = gain * (lean + self._fitted.shape * shape - self._fitted.front_bias * aside)
         odds = self._fitted.side_limit * math.tanh(lean / self._fitted.side_limit)
         density = track.density * (
             1 + math.tanh(guarded(odds, self._fitted.side_margin) / 2) * SIDE
         )
-        both = density.dot(KERNELS)
+        both = density.dot(self.kernels)
         fine = both[:POSTERIOR_AZIMUTHS]
         posterior = fine + rough * both[POSTERIOR_AZIMUTHS:]
         posterior *= anywhere > 1e-6
         posterior *= 1 / (posterior.sum() * (1 + astray) + 1e-30)
         posterior += astray / (1 + astray) * anywhere
         behind = (1 - float(density.dot(SIDE)) / float(density.sum())) / 2
-        return Place(
-            _summit(density, int(_REWARD.dot(fine).argmax())), posterior, behind, odds, track.speed
-        )
+        azimuth = _summit(density, int(_REWARD.dot(fine).argmax()))
+        return Place(azimuth, posterior, behind, odds, track.speed, elevation)
 
     def confidence(self, azimuth: float, posterior: Density) -> float:
         """The probability of being within the tolerance of `azimuth`."""
@@ -155,6 +180,6 @@ def _summit(density: NDArray[np.float32], near: int) -> float:
 
 
 @lru_cache(maxsize=4)
-def locator_for(model: Model) -> Locator:
+def locator_for(model: Model, left_out: tuple[int, ...] = ()) -> Locator:
     """It holds nothing of a stream, so all streams share it."""
-    return Locator(model)
+    return Locator(model, FITTED, left_out)

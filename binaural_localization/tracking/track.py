@@ -5,6 +5,7 @@ Bearings are fixed in the room. They are stored from the head's front, and turne
 """
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -13,11 +14,11 @@ from binaural_localization.audio.timebase import BLOCK_SECONDS, blocks_in
 from binaural_localization.tracking.circle import (
     AZIMUTHS,
     COUNT,
-    MIRROR,
     PRIOR,
     SIDE,
     Density,
     kernel,
+    mirror_about,
     turned,
 )
 from binaural_localization.tracking.measurement import Measurement
@@ -45,9 +46,6 @@ SAME_PLACE = math.radians(12)
 _OFFSETS = angles.wrap(AZIMUTHS - AZIMUTHS[:, None])
 _BLUR = kernel(_OFFSETS / (SLIP[0] + (SLIP[1] - SLIP[0]) * np.sin(AZIMUTHS[:, None]) ** 4))
 _NEAR = (np.abs(_OFFSETS) <= SAME_PLACE).astype(np.float32)
-_ABOUT = kernel(_OFFSETS / SAME_PLACE)
-_ABOUT = (_ABOUT + _ABOUT[:, MIRROR]) * PRIOR
-_PAUSED = (1 - STRANGER) * _BLUR + STRANGER * _ABOUT / _ABOUT.sum(axis=1, keepdims=True)
 # A speed of 2/3 of a cell a block is played as 1, 0 and 1 cells in turn.
 _CELLS = np.diff(np.rint(np.outer(range(4), SPEEDS * BLOCK_SECONDS / math.tau * COUNT)), axis=0)
 _ORIGINS = (np.arange(COUNT) - _CELLS[..., None].astype(int)) % COUNT
@@ -64,6 +62,14 @@ def _speed_changes() -> Density:
     rates += np.outer(~walks, walks) / WALKING_SECONDS
     chances = rates * BLOCK_SECONDS
     return np.asarray(chances + np.diag(1 - chances.sum(axis=0)), np.float32)
+
+
+@cache
+def _paused(broadside: int | None) -> Density:
+    """(from, to): where the next voice from about a place is, after a pause."""
+    about = kernel(_OFFSETS / SAME_PLACE)
+    about = (about if broadside is None else about + about[:, mirror_about(broadside)]) * PRIOR
+    return np.asarray((1 - STRANGER) * _BLUR + STRANGER * about / about.sum(axis=1, keepdims=True))
 
 
 _CHANGES = _speed_changes()
@@ -86,6 +92,8 @@ class Track:
         self.silent_blocks = 0
         self.weight = self.fit = self.all_weight = 0.0
         """Leaky sums: of its share of the blocks' weight, of that times their fit, and of all."""
+        self.heights: Density | None = None
+        """Likewise, of that share times the log-likelihoods of an array's elevations."""
         self._lean = self._shape = self._faded = 0.0
         self._said = _NOTHING
         self._joint: Density | None = None
@@ -102,8 +110,8 @@ class Track:
         """Whether the head has, by enough to have moved the talker's mirror image off them."""
         return math.radians(self._turned) >= SAME_PLACE
 
-    def predict(self) -> None:
-        """Let a block pass: p(θ, v) ← Σ p(v | v′) p(θ − v′Δt, v′)."""
+    def predict(self, broadside: int | None) -> None:
+        """Let a block pass: p(θ, v) ← Σ p(v | v′) p(θ − v′Δt, v′). See `Tracker.broadside`."""
         self._blocks += 1
         self.silent_blocks += 1
         self._unheard += 1
@@ -115,7 +123,7 @@ class Track:
                 # One who probably stands is left there. Had they walked off, they would be new.
                 standing = self._joint[len(SPEEDS) // 2]
                 last = standing / standing.sum() if standing.sum() > 0.5 else self.density
-                self._joint, self.density = None, last.dot(_PAUSED)
+                self._joint, self.density = None, last.dot(_paused(broadside))
                 self._turned = 0
                 self.forget(STRANGER)
 
@@ -157,6 +165,9 @@ class Track:
         self.fit += weight * measurement.fit
         self._lean += weight * measurement.lean
         self._shape += weight * measurement.shape
+        if measurement.heights is not None:
+            heights = weight * measurement.heights[:, self.density.argmax()]
+            self.heights = heights if self.heights is None else self.heights + heights
         if share > 0.5:
             self._unheard = self._steps = 0
         if hit and (share > 0.5 or not self.id):
@@ -173,6 +184,8 @@ class Track:
         self._lean *= kept
         self._shape *= kept
         self._faded *= kept
+        if self.heights is not None:
+            self.heights *= kept
 
     def adopt(self, newcomer: "Track") -> None:
         """The newcomer is this talker, who has moved: their place is new, but not their side."""
@@ -185,7 +198,10 @@ class Track:
         self.spoken += newcomer.spoken
         self.silent_blocks = self._unheard = 0
 
-    def closeness(self, other: "Track", either_side: bool = True) -> float:
-        """The probability that the two are within `SAME_PLACE`, or are mirror images that are."""
-        theirs = other.density + other.density[MIRROR] if either_side else other.density
+    def closeness(self, other: "Track", broadside: int | None = None) -> float:
+        """The probability that the two are within `SAME_PLACE` or, for a line of microphones,
+        are mirror images that are."""
+        theirs = other.density
+        if broadside is not None:
+            theirs = theirs + theirs[mirror_about(broadside)]
         return float(self.density.dot(_NEAR).dot(theirs))

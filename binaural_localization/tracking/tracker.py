@@ -10,6 +10,7 @@ a turn of the head moves the image but not the talker.
 
 import math
 from collections import deque
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -46,6 +47,8 @@ class Tracker:
     def __init__(self, front_only: bool = False, fitted: Fitted = FITTED) -> None:
         """With `front_only`, nobody is more than 90° from where a yaw of zero faces."""
         self._front_only, self._fitted = front_only, fitted
+        self.broadside: int | None = 0
+        """The degrees that a line of microphones faces. None for those that hear all round."""
         self.tracks: list[Track] = []
         """The confirmed ones, oldest first."""
         self.prior = self._prior(0.0)
@@ -79,7 +82,7 @@ class Tracker:
         if self._front_only and (degrees or self._waited == 1):
             self.prior = self._prior(movement.yaw)
         for track in self.tracks:
-            track.predict()
+            track.predict(self.broadside)
         if self.tracks and max([track.silent_blocks for track in self.tracks]) > EXPIRY_BLOCKS:
             self._drop_the_most_silent()
         return degrees
@@ -125,7 +128,7 @@ class Tracker:
             self._confirm()
         elif hit and len(sharing := [t for t in self.tracks if t.share > SHARING]) > 1:
             kept, other = sorted(sharing, key=lambda track: -track.speaking)[:2]
-            if kept.closeness(other, either_side=False) > 0.5:
+            if kept.closeness(other) > 0.5:
                 self.tracks.remove(other)
                 kept.speaking += other.speaking
         return hit and talkers > servo
@@ -162,8 +165,9 @@ class Tracker:
 
     def _confirm(self) -> None:
         newcomer = self.newcomer
-        nearest = max(self.tracks, key=newcomer.closeness, default=None)
-        if nearest and newcomer.closeness(nearest) > 0.5:
+        closeness = partial(newcomer.closeness, broadside=self.broadside)
+        nearest = max(self.tracks, key=closeness, default=None)
+        if nearest and closeness(nearest) > 0.5:
             nearest.adopt(newcomer)
         else:
             newcomer.id = next(self._ids)

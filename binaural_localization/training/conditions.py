@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from binaural_localization import angles
-from binaural_localization.acoustics.responses import HeadResponses, unit_vectors
+from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import Audio, convolve, diffuse_noise, reverberant_tail
 from binaural_localization.acoustics.shoebox import Listener, Shoebox
 from binaural_localization.acoustics.synthetic import speech_like
+from binaural_localization.angles import unit_vectors
 from binaural_localization.audio.timebase import block_length, blocks_in
 from binaural_localization.cues.foreground import ForegroundStream, Use
 from binaural_localization.cues.interface import Cues, CueSet
@@ -66,24 +67,33 @@ class Condition:
     talker: NDArray[np.float64]
     """Metres from the head."""
     mismatch: NDArray[np.complex128]
-    """What the left ear's spectrum is multiplied by."""
+    """(frequencies, microphones - 1): what each spectrum but the last is multiplied by."""
+
+    @property
+    def elevation(self) -> float:
+        return math.asin(self.talker[2] / np.linalg.norm(self.talker))
 
     def render(self, listener: Listener, azimuth: float) -> tuple[Audio, float]:
-        """(frames, 2) of noise alone, then the talker; and the azimuth at ear level that has
-        the same delay. The talker is as near to `azimuth` as the head was measured."""
-        elevation = math.asin(self.talker[2] / np.linalg.norm(self.talker))
-        cone = math.asin(math.sin(azimuth))
+        """What two ears hear, and the azimuth at ear level that has the same delay.
+
+        The talker is as near to `azimuth` as the head was measured."""
+        elevation, cone = self.elevation, math.asin(math.sin(azimuth))
         ahead = math.copysign(math.cos(cone), math.cos(azimuth))
         wanted = [ahead * math.cos(elevation), math.sin(cone), abs(ahead) * math.sin(elevation)]
         index = listener.nearest(np.array([wanted]))[0]
         x, y, z = listener.directions[index]
+        level = math.atan2(y, math.copysign(math.hypot(x, z), x))
+        return self.heard_from(listener, index), angles.wrap(level)
+
+    def heard_from(self, listener: Listener, index: int) -> Audio:
+        """(frames, microphones) of noise alone, and then the talker in that direction."""
+        x, y, _ = listener.directions[index]
         yaw = math.atan2(self.talker[1], self.talker[0]) - math.atan2(y, x)
         impulse = listener.reflections(self.room, self.talker, yaw, TAPS) / math.sqrt(DIRECTIVITY)
         direct = listener.impulses[index, :TAPS]
         impulse[: len(direct)] += direct
-        impulse[:, 0] = fft.irfft(fft.rfft(impulse[:, 0]) * self.mismatch)
-        level = math.atan2(y, math.copysign(math.hypot(x, z), x))
-        return convolve(self.source, impulse) + self.surroundings, angles.wrap(level)
+        impulse[:, :-1] = fft.irfft(fft.rfft(impulse[:, :-1], axis=0) * self.mismatch, axis=0)
+        return convolve(self.source, impulse) + self.surroundings
 
 
 def draw_conditions(
@@ -118,8 +128,10 @@ def draw_conditions(
         critical = 0.057 * math.sqrt(DIRECTIVITY * room.volume / rt60)
         tail = reverberant_tail(rng, head, rt60, 20 * math.log10(critical / distance) + 3)
         surroundings = convolve(source, tail) + level * noise
-        mismatch = _draw_mismatch(rng, tolerance or Tolerance())
-        conditions.append(Condition(source, surroundings, room, talker, mismatch))
+        errors = [
+            _draw_mismatch(rng, tolerance or Tolerance()) for _ in range(head.microphones - 1)
+        ]
+        conditions.append(Condition(source, surroundings, room, talker, np.transpose(errors)))
     return conditions
 
 
@@ -127,8 +139,8 @@ def observe(cues: CueSet, audio: Audio) -> Cues:
     """Every band's cues that a localizer takes from a `Condition`, while its talker speaks."""
     block = block_length(SAMPLE_RATE)
     count = len(audio) // block
-    samples = np.ascontiguousarray(audio[: count * block].T, np.float32).reshape(2, count, block)
-    heard = ForegroundStream(SAMPLE_RATE).hear(samples, [Use.STILL] * count)
+    samples = np.ascontiguousarray(audio[: count * block].T, np.float32).reshape(-1, count, block)
+    heard = ForegroundStream(SAMPLE_RATE, len(samples)).hear(samples, [Use.STILL] * count)
     values, weights = cues.open(SAMPLE_RATE, np.arange(len(cues.centres))).observe(heard)
     return Cues(values[LEAD_BLOCKS:], weights[LEAD_BLOCKS:])
 

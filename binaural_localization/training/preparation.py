@@ -7,12 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization import angles
-from binaural_localization.acoustics.responses import (
-    HeadResponses,
-    Impulses,
-    azimuths_and_elevations,
-)
+from binaural_localization.acoustics.responses import HeadResponses, Impulses
 from binaural_localization.acoustics.shoebox import Listener
+from binaural_localization.audio.channels import MICROPHONE_LIMITS
 from binaural_localization.audio.timebase import LOWEST_RATE
 from binaural_localization.errors import BinauralError
 from binaural_localization.model.model import Measurements
@@ -31,10 +28,18 @@ def check_responses(responses: HeadResponses) -> None:
             f"The responses are sampled at {responses.sample_rate} Hz. "
             f"Use a set sampled at {LOWEST_RATE} Hz or more."
         )
-    peaks = np.abs(responses.impulses).max(axis=1)
-    for index, ear in np.argwhere(~np.isfinite(peaks) | (peaks == 0)):
+    fewest, most = MICROPHONE_LIMITS
+    if not fewest <= responses.microphones <= most:
         raise BinauralError(
-            f"The {('left', 'right')[ear]} ear's response at "
+            f"The responses have {responses.microphones} channels. Choose {fewest} to {most}."
+        )
+    peaks = np.abs(responses.impulses).max(axis=1)
+    for index, one in np.argwhere(~np.isfinite(peaks) | (peaks == 0)):
+        ear = (
+            f"The {('left', 'right')[one]} ear" if responses.microphones == 2 else f"Channel {one}"
+        )
+        raise BinauralError(
+            f"{ear}'s response at "
             f"{np.degrees(responses.azimuths[index]):.0f}° is silent or not a number. "
             "Measure it again, or leave that direction out."
         )
@@ -60,7 +65,7 @@ def direct_sound(responses: HeadResponses) -> HeadResponses:
     def cut(impulses: Impulses) -> Impulses:
         if impulses.shape[1] <= LONGEST_SECONDS * rate:
             return impulses
-        padded = np.pad(impulses, ((0, 0), (-time[0], time[-1]), (0, 0)))
+        padded = np.pad(impulses, ((0, 0), (-time.item(0), time.item(-1)), (0, 0)))
         return np.array([each[onset(each) + time] * window for each in padded])
 
     return responses.transformed(cut)
@@ -69,7 +74,7 @@ def direct_sound(responses: HeadResponses) -> HeadResponses:
 def measurements(head: HeadResponses) -> Measurements:
     """A `prepared` head, as a model keeps it."""
     listener = Listener(head)
-    directions = np.column_stack(azimuths_and_elevations(listener.directions))
+    directions = np.column_stack(angles.azimuths_and_elevations(listener.directions))
     return Measurements(directions.astype(np.float32), listener.impulses.astype(np.float16))
 
 

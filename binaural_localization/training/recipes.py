@@ -64,7 +64,10 @@ class RoomRecipe:
         calls = [(self.cues, listener, *pair) for pair in zip(self.fitting, azimuths, strict=True)]
         heard = [scene for room in spread(_hear, calls, "Fitting mixtures") for scene in room]
         all_round = Templates.of(self.cues, listener, self.circle.azimuths)
-        scatter = fit_scatter(all_round, heard, self.cues.log_floor)
+        scenes = [
+            (cues, int(angles.distance(self.circle.azimuths, a).argmin())) for cues, a in heard
+        ]
+        scatter = fit_scatter(all_round, scenes, self.cues.log_floor)
         own = Listener(replace(head, off_plane=self.circle.off_plane))
         return scatter.mixtures(Templates.of(self.cues, own, head.azimuths))
 
@@ -212,4 +215,4 @@ def _clean_speech(rng: np.random.Generator, speech: Sequence[Audio], frames: int
 def in_trials(heard: Cues, blocks: int) -> Cues:
     """Cues regrouped as (trials, frames, bands, ...), with `blocks` blocks in each trial."""
     count = len(heard.values) // blocks
-    return Cues(*(part[: count * blocks].reshape(count, -1, *part.shape[2:]) for part in heard))
+    return Cues._make(part[: count * blocks].reshape(count, -1, *part.shape[2:]) for part in heard)

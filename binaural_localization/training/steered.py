@@ -39,10 +39,8 @@ bands, and its errors of level do not. Chosen on the tuning half of `benchmarks.
 class Templates:
     """What a lone direct sound from each of some directions gives."""
 
-    azimuths: Array
     phases: Array
-    """(directions, bands, SLOTS) at ear level, unwrapped."""
-    delays: Array
+    """(directions, bands, SLOTS) at ear level."""
     levels: Array
     """(directions, bands): the ILD's mean over the heights of talkers."""
     level_variances: Array
@@ -50,9 +48,9 @@ class Templates:
     @classmethod
     def of(cls, cues: SpectralCues, listener: Listener, azimuths: Array) -> Templates:
         """The first of the listener's directions are `azimuths`, at ear level."""
-        phasors, levels = _direct_cues(cues, listener.impulses)
+        phasors, levels = direct_cues(cues, listener.impulses)
         plane = phasors[: len(azimuths)].reshape(len(azimuths), -1)
-        phases, delays = unwrapped(plane, cues.slots.ravel())
+        phases, _ = unwrapped(plane, cues.slots.ravel())
         levels = levels[:, :-1]
         x, y, z = listener.directions.T
         cones = np.arctan2(y, np.copysign(np.hypot(x, z), x))
@@ -67,9 +65,7 @@ class Templates:
         shares /= shares.sum(axis=1, keepdims=True)
         mean = shares @ departures
         return cls(
-            azimuths,
             phases.reshape(len(azimuths), -1, SLOTS),
-            delays,
             levels[: len(azimuths)] + mean,
             np.maximum(shares @ departures**2 - mean**2, 0),
         )
@@ -106,17 +102,17 @@ class Scatter:
 
 def balanced(cues: SpectralCues, head: HeadResponses) -> SpectralCues:
     """With the range of the ILD that a full-circle `head` has at the lowest frequencies."""
-    lowest, highest = np.quantile(_direct_cues(SpectralCues(), head.impulses)[1][:, -1], (0, 1))
+    lowest, highest = np.quantile(direct_cues(SpectralCues(), head.impulses)[1][:, -1], (0, 1))
     return replace(cues, gain_db=float(highest + lowest) / 2, shadow_db=float(highest - lowest) / 2)
 
 
 def fit_scatter(
-    templates: Templates, heard: Sequence[tuple[Cues, float]], log_floor: float
+    templates: Templates, heard: Sequence[tuple[Cues, int]], log_floor: float
 ) -> Scatter:
-    """By expectation-maximization on the cues of scenes of known azimuth, each as far as it is
-    trusted. Outliers go to the floor."""
+    """By expectation-maximization on the cues of scenes from the templates with those indices,
+    each as far as it is trusted. Outliers go to the floor."""
     agreement, level, trust, direct, doubt = np.concatenate(
-        [_residuals(templates, cues, azimuth) for cues, azimuth in heard], axis=1
+        [_residuals(templates, cues, index) for cues, index in heard], axis=1
     )
     bands = np.arange(trust.shape[1])
     smoothing = np.exp(-0.5 * ((bands[:, None] - bands) / BAND_SMOOTHING) ** 2)
@@ -148,10 +144,9 @@ def fit_scatter(
     return Scatter(weights[:, 0], concentrations[:, 0], shadows[:, 0], variances[:, 0])
 
 
-def _residuals(templates: Templates, cues: Cues, azimuth: float) -> Floats:
+def _residuals(templates: Templates, cues: Cues, index: int) -> Floats:
     """(5, blocks, bands): the steered slots' sum, the ILD, their trust, and the direction's ILD
     with its variance."""
-    index = np.argmin(angles.distance(templates.azimuths, azimuth))
     used = cues.weights[:, 0].any(axis=1)
     values, phases = cues.values[used, 0], templates.phases[index]
     steered = values[..., :SLOTS] * np.cos(phases) + values[..., SLOTS:-1] * np.sin(phases)
@@ -160,7 +155,7 @@ def _residuals(templates: Templates, cues: Cues, azimuth: float) -> Floats:
     return np.array(parts, np.float32)
 
 
-def _direct_cues(cues: SpectralCues, impulses: Audio) -> tuple[NDArray[np.complex128], Array]:
+def direct_cues(cues: SpectralCues, impulses: Audio) -> tuple[NDArray[np.complex128], Array]:
     """Each direction's (bands, SLOTS) phasors and ILD, as a stream would pool them.
 
     The ILD is of each band, and then of the lowest frequencies together.

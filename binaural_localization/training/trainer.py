@@ -23,6 +23,7 @@ from binaural_localization.model.interpolation import (
 from binaural_localization.model.mixtures import Mixtures
 from binaural_localization.model.model import AZIMUTHS, Model
 from binaural_localization.model.steering import scoring_grid
+from binaural_localization.training.arrays import train_array
 from binaural_localization.training.conditions import Tolerance
 from binaural_localization.training.generic import (
     OTHER_HEADS,
@@ -36,7 +37,7 @@ from binaural_localization.training.preparation import (
     measurements,
     prepared,
 )
-from binaural_localization.training.recipes import carried_bands, recipe_for
+from binaural_localization.training.recipes import Spread, carried_bands, recipe_for
 from binaural_localization.training.selection import Trials
 from binaural_localization.training.steered import STREAM_WEIGHTS
 
@@ -94,7 +95,11 @@ def train(
     options = options or TrainingOptions()
     report = progress or (lambda stage, done, total: None)
     check_responses(responses)
-    check_labels(responses)
+    spread = partial(_spread, options.jobs, report)
+    if responses.positions is None:
+        check_labels(responses)
+    if responses.microphones > 2 or responses.positions is not None:
+        return _of_array(responses, options, spread)
     cues, grid = cue_set(options.cues), angles.grid(AZIMUTHS)
     bands = carried_bands(cues, responses.sample_rate)
     if options.cues == "spectral":
@@ -110,20 +115,13 @@ def train(
     recipe = recipe_for(cues, _level(circle, measured), options.speech, options.seed, tolerance)
     head, places = distinct(circle if options.interpolate == "responses" else measured)
 
-    spread = partial(_spread, options.jobs, report)
     mixtures = recipe.fit(head, spread).take(bands, axis=0)
-    record: dict[str, Any] = {
-        "interpolate": options.interpolate,
-        "guided": guided,
-        "speech": "recorded" if len(options.speech) else "synthetic",
-        "similar_heads": options.similar_heads,
-        "seed": options.seed,
-    }
+    record = _record(options, guided)
 
     kept = np.arange(len(bands))
     if options.cues != "cepstrum" and options.bands != "all":
         trials = recipe.hear(head, spread)
-        heard = [Cues(*(part[:, :, bands] for part in each)) for each in trials.values()]
+        heard = [Cues._make(part[:, :, bands] for part in each) for each in trials.values()]
         report("Ranking bands", 0, 1)
         tried = list(trials)
         ranking = recipe.rank(
@@ -163,6 +161,27 @@ def train(
         options.similar_heads,
         kept_of_head,
     )
+
+
+def _of_array(responses: HeadResponses, options: TrainingOptions, spread: Spread) -> Model:
+    usual = options.cues == "spectral" and options.interpolate == "responses"
+    if not usual or options.similar_heads or options.bands not in ("auto", "all"):
+        raise BinauralError(
+            "--cues, --bands, --interpolate and --similar-heads are for two ears. "
+            "Leave them out, or choose two channels."
+        )
+    model = train_array(responses, options.speech, options.seed, spread)
+    return replace(model, training=_record(options, guided=False))
+
+
+def _record(options: TrainingOptions, guided: bool) -> dict[str, Any]:
+    return {
+        "interpolate": options.interpolate,
+        "guided": guided,
+        "speech": "recorded" if len(options.speech) else "synthetic",
+        "similar_heads": options.similar_heads,
+        "seed": options.seed,
+    }
 
 
 def _level(circle: HeadResponses, measured: HeadResponses) -> HeadResponses:

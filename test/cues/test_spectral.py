@@ -27,7 +27,7 @@ def test_the_noise_estimate_ignores_bursts_above_it():
     tracker = NoiseTracker(248)
     for block in Spectra(16_000).covariances(audio).mean(axis=2):
         tracker.learn(block)
-    assert tracker.background.power == pytest.approx(steady[:2].sum(), rel=0.15)
+    assert sum(tracker.background.powers) == pytest.approx(steady[:2].sum(), rel=0.15)
 
 
 def heard_with(cues, rate, delay, gain):

@@ -183,7 +183,7 @@ def test_lost_audio_counts_as_time_and_reset_starts_afresh():
         (np.zeros(640), "mono"),
         (np.zeros((640, 1)), "mono"),
         (np.zeros((2, 640)), "Transpose"),
-        (np.zeros((640, 4)), "choose two channels"),
+        (np.zeros((640, 4)), "choose channels"),
         (b"\0\1" * 640, "frombuffer"),
     ],
 )
