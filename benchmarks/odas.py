@@ -1,4 +1,4 @@
-"""The CPU time of ODAS on two microphones, reading and writing only files."""
+"""ODAS itself, reading and writing only files: its tracks, its streams and its CPU time."""
 
 import json
 import re
@@ -6,13 +6,17 @@ import shutil
 import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from binaural_localization.acoustics.rooms import Audio
 from binaural_localization.audio.pcm import to_int16
 
 PROGRAM = "odaslive"
-SPACING_METRES = 0.18
+EARS = np.array([[0, 0.09, 0], [0, -0.09, 0]])
+SLOTS = 4
+"""The most sources that it tracks."""
 RATE, HOP = 16_000, 128
 """At which it works, whatever the input's rate."""
 
@@ -21,16 +25,45 @@ def is_installed() -> bool:
     return shutil.which(PROGRAM) is not None
 
 
-def cpu_seconds(audio: Audio, rate: int) -> dict[str, float]:
-    """In one thread, by its own profiler, which leaves out starting.
+class Result(NamedTuple):
+    """It answers once for every `HOP` samples."""
 
-    Given a file for each output, it also separates and classifies the sources, which we do not.
-    """
+    potentials: np.ndarray
+    """(hops, SLOTS, 4): x, y, z and energy, the strongest first."""
+    tracks: np.ndarray
+    """(hops, SLOTS, 5): x, y, z, activity and id, which is 0 in an empty slot."""
+    separated: np.ndarray
+    """(frames, SLOTS) at `RATE`."""
+    postfiltered: np.ndarray
+    cpu_seconds: dict[str, float]
+    """In one thread, by its own profiler, which leaves out starting."""
+
+
+def run(audio: Audio, rate: int, positions: np.ndarray = EARS) -> Result:
+    """Given a file for each output, it also separates and classifies the sources."""
     with TemporaryDirectory() as folder:
         to_int16(audio).tofile(Path(folder, "input"))
-        Path(folder, "settings").write_text(_libconfig(_settings(rate))[1:-1])
+        Path(folder, "settings").write_text(_libconfig(_settings(rate, positions))[1:-1])
         command = [PROGRAM, "-s", "-v", "-c", "settings"]
         profile = subprocess.check_output(command, cwd=folder, text=True)
+        streams = (
+            np.fromfile(Path(folder, name), "<i2").reshape(-1, SLOTS) / 2**15
+            for name in ("separated", "postfiltered")
+        )
+        return Result(
+            _sources(Path(folder, "potential"), "E"),
+            _sources(Path(folder, "tracked"), "activity", "id"),
+            *streams,
+            _cpu_seconds(profile),
+        )
+
+
+def _sources(path: Path, *fields: str) -> np.ndarray:
+    hops = json.loads("[" + path.read_text().replace("}\n{", "},{") + "]")
+    return np.array([[[s[key] for key in (*"xyz", *fields)] for s in hop["src"]] for hop in hops])
+
+
+def _cpu_seconds(profile: str) -> dict[str, float]:
     stages = profile.partition("Profiler summary")[2].partition("+ TOTAL")[0]
     # The stages are listed in order, and only separation uses the estimate of noise.
     locating = re.sub(r"\+ Noise.*?(?=\+ SSL)|\+ SSS.*", "", stages, flags=re.DOTALL)
@@ -48,8 +81,8 @@ def _libconfig(value: Any) -> str:
     return json.dumps(value)
 
 
-def _settings(rate: int) -> dict[str, Any]:
-    """Its makers' values for the ReSpeaker USB array, with two microphones for its four."""
+def _settings(rate: int, positions: np.ndarray) -> dict[str, Any]:
+    """Its makers' values for the ReSpeaker USB array, with these microphones for its four."""
 
     def file(name: str) -> dict[str, Any]:
         return {"interface": {"type": "file", "path": name}}
@@ -62,11 +95,11 @@ def _settings(rate: int) -> dict[str, Any]:
         return dict(zip(words[::2], map(json.loads, words[1::2]), strict=True))
 
     upwards = {"direction": [0.0, 0.0, 1.0], "angle": [80.0, 100.0]}
-    places = ([0.0, side * SPACING_METRES / 2, 0.0] for side in (1, -1))
+    places = positions.astype(float).round(4).tolist()
     return {
         "version": "2.1",
-        "raw": {**pcm("input", rate), "nChannels": 2},
-        "mapping": {"map": [1, 2]},
+        "raw": {**pcm("input", rate), "nChannels": len(places)},
+        "mapping": {"map": [*range(1, len(places) + 1)]},
         "general": {
             **table("epsilon 1e-20 nThetas 181 gainMin 0.25"),
             "size": {"hopSize": HOP, "frameSize": 2 * HOP},
@@ -87,7 +120,7 @@ def _settings(rate: int) -> dict[str, Any]:
             **table("theta_new 0.9 theta_prob 0.8 theta_inactive 0.9"),
             "active": [table("weight 1.0 mu 0.4 sigma2 0.0025")],
             "inactive": [table("weight 1.0 mu 0.25 sigma2 0.0025")],
-            "N_inactive": [250] * 4,
+            "N_inactive": [250] * SLOTS,
             "kalman": {"sigmaQ": 0.001},
             "particle": table("""
                 nParticles 1000 Nmin 0.7 st_alpha 2.0 st_beta 0.04 st_ratio 0.5

@@ -60,7 +60,7 @@ def beside_odas(model: Model, talk: Audio, rounds: int) -> None:
         job, runs = partial(ours, model, rate, 0.04, audio), []
         with threadpool_limits(1):
             for _ in range(rounds):
-                other = {n: 1e3 * s / SECONDS for n, s in odas.cpu_seconds(audio, rate).items()}
+                other = {n: 1e3 * s / SECONDS for n, s in odas.run(audio, rate).cpu_seconds.items()}
                 runs.append(milliseconds({"ours": job}, 1) | other)
         best = {name: min(run[name] for run in runs) / repeats for name in runs[0]}
         rows += [

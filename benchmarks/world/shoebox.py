@@ -43,8 +43,10 @@ class Room:
         return np.asarray(self.head + offset @ self.axes.T)
 
 
-def response(room: Room, ears: Ears | float, talker: Array) -> Array:
-    """(taps, 2) of unit energy, from a point in the head's frame to ears or a pair's spacing."""
+def response(room: Room, ears: Ears | Array | float, talker: Array) -> Array:
+    """(taps, microphones) of unit energy, from a point in the head's frame.
+
+    It is heard by ears, by bare microphones at (microphones, 3) positions, or a pair's spacing."""
     import pyroomacoustics as pra
 
     absorption, order = pra.inverse_sabine(room.rt60, room.size)
@@ -58,8 +60,9 @@ def response(room: Room, ears: Ears | float, talker: Array) -> Array:
         max_order=round(order * DECAY_DB / 60),
     )
     box.add_source(room.position(talker))
-    spacing = 0.0 if isinstance(ears, Ears) else ears
-    box.add_microphone_array(room.position(np.outer([0.5, -0.5], [0, spacing, 0])).T)
+    places = np.zeros((1, 3)) if isinstance(ears, Ears) else ears
+    places = places if np.ndim(places) else np.outer([0.5, -0.5], [0, places, 0])
+    box.add_microphone_array(room.position(places).T)
     box.image_source_model()
     source = box.sources[0]
     offsets = source.images.T - room.head
@@ -94,9 +97,9 @@ def _summed(ears: Ears, gains: csr_array) -> Array:
 
     Delays of whole samples do, as the delay between the ears is in the responses.
     """
-    count, taps, _ = ears.impulses.shape
-    echoes = (gains @ ears.impulses.reshape(count, -1)).reshape(-1, taps, 2)
-    impulse = np.zeros((len(echoes) + taps, 2))
+    count, taps, microphones = ears.impulses.shape
+    echoes = (gains @ ears.impulses.reshape(count, -1)).reshape(-1, taps, microphones)
+    impulse = np.zeros((len(echoes) + taps, microphones))
     for tap in range(taps):
         impulse[tap : tap + len(echoes)] += echoes[:, tap]
     return impulse
