@@ -59,11 +59,26 @@ class SoundServer:
         with (self._folder / "sound.raw").open("wb") as file:
             for _ in range(repeats):
                 frames.tofile(file)
-        self._player = self._run(
+        self._player = self._pacat(self.rate, 500, str(self._folder / "sound.raw"))
+
+    def stream(self, rate, latency):
+        """A function that plays float samples of all the channels, about `latency` seconds on."""
+        _end(self._player)
+        player = self._player = self._pacat(rate, round(1000 * latency), stdin=subprocess.PIPE)
+
+        def play(samples):
+            player.stdin.write(np.round(samples * 32767).astype("<i2").tobytes())
+            player.stdin.flush()
+
+        return play
+
+    def _pacat(self, rate, latency_ms, *file, **options):
+        return self._run(
             "pacat",
-            *("--raw", "--device=mic", "--format=s16le", "--latency-msec=500"),
-            *(f"--rate={self.rate}", f"--channels={self._channels}", f"--channel-map={self._map}"),
-            str(self._folder / "sound.raw"),
+            *("--raw", "--device=mic", "--format=s16le", f"--latency-msec={latency_ms}"),
+            *(f"--rate={rate}", f"--channels={self._channels}", f"--channel-map={self._map}"),
+            *file,
+            **options,
         )
 
     @contextmanager
@@ -93,17 +108,18 @@ class SoundServer:
         self.stop()
         shutil.rmtree(self._folder)
 
-    def _run(self, *command):
+    def _run(self, *command, **options):
         private = dict.fromkeys(["HOME", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"], str(self._folder))
         return subprocess.Popen(
             command,
             env={"PATH": os.environ["PATH"], **self.environment, **private},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
+            **options,
         )
 
 
 def _end(process):
     if process:
         process.kill()
-        process.wait()
+        process.communicate()

@@ -13,14 +13,22 @@ MODEL = f"pair:{SPACING}"
 
 def talker(azimuth_deg, seconds, rate, seed=0):
     """Float32 (frames, 2): 0.4 s of microphone noise, then speech-like sound in that noise."""
+    return array_talker([[0, SPACING, 0], [0, 0, 0]], azimuth_deg, 0, seconds, rate, seed)
+
+
+def array_talker(positions, azimuth_deg, elevation_deg, seconds, rate, seed=0, sound=None):
+    """The same at bare microphones, (count, 3) in metres. `sound` replaces the speech-like one."""
     rng = np.random.default_rng(seed)
     frames = round(seconds * rate)
-    source = np.concatenate([np.zeros(round(0.4 * rate)), speech_like(rng, seconds, rate)])[:frames]
-    # A talker on the left reaches the right ear later.
-    delay = SPACING * math.sin(math.radians(azimuth_deg)) / 343
-    shift = np.exp(-2j * np.pi * np.fft.rfftfreq(frames, 1 / rate) * delay)
-    ears = np.column_stack([source, np.fft.irfft(np.fft.rfft(source) * shift, frames)])
-    return (0.04 * ears + 0.0005 * rng.standard_normal(ears.shape)).astype(np.float32)
+    sound = speech_like(rng, seconds, rate) if sound is None else np.resize(sound, frames)
+    source = np.concatenate([np.zeros(round(0.4 * rate)), sound])[:frames]
+    azimuth, elevation = math.radians(azimuth_deg), math.radians(elevation_deg)
+    towards = [math.cos(azimuth), math.sin(azimuth), math.tan(elevation)]
+    # A microphone that is further from the talker than the first one hears them later.
+    delays = np.subtract(positions[0], positions) @ towards * math.cos(elevation) / 343
+    shifts = np.exp(-2j * np.pi * np.outer(np.fft.rfftfreq(frames, 1 / rate), delays))
+    heard = np.fft.irfft(np.fft.rfft(source)[:, None] * shifts, frames, axis=0)
+    return (0.04 * heard + 0.0005 * rng.standard_normal(heard.shape)).astype(np.float32)
 
 
 def late(audio, samples):

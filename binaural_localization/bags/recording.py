@@ -1,5 +1,6 @@
 """Finds the audio in a bag, and the topics that go with it."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -13,6 +14,8 @@ from binaural_localization.bags.salvage import Record, Topic
 from binaural_localization.errors import BinauralError
 
 _YAW_PERIOD_NS = 8_000_000
+_OWN_OUTPUT = re.compile(r"/sound/voice$|/humans/voices/")
+"""The localizer's results, which `ros2 bag record --all` takes too."""
 _TYPES: dict[Kind, Collection[str]] = {
     Kind.AUDIO: audio.CODECS,
     Kind.JOINTS: ["sensor_msgs/msg/JointState"],
@@ -165,6 +168,8 @@ class BagRecording(Recording):
         return next(iter(beside or found)) if beside or len(found) == 1 else None
 
     def _is_audio(self, topic: Topic) -> bool:
+        if _OWN_OUTPUT.search(topic.name):
+            return False
         if topic.type_name not in (audio.FLOAT32_ARRAY, audio.INT16_ARRAY):
             return topic.type_name in audio.CODECS
         if topic.name.rpartition("/")[2] == Kind.AUDIO.value:

@@ -2,9 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from binaural_localization.audio.channels import Microphones
 from binaural_localization.errors import BinauralError
 from binaural_localization.settings import setting
+
+if TYPE_CHECKING:  # Nodes that only turn or capture do not load the models' code.
+    from binaural_localization.model.model import Model
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,11 @@ class TiltConvention:
     def tilt_position(self, tilt: float) -> float:
         """The joint's position at which the head looks up by `tilt`, both in radians."""
         return (self.tilt_sign or 0) * tilt + math.radians(self.tilt_centre_deg)
+
+
+def microphones_of(model: "Model") -> Microphones:
+    """What this model needs of a stream."""
+    return Microphones(model.microphones, model.array.channels if model.array else None)
 
 
 def head_vector(

@@ -21,7 +21,7 @@ from binaural_localization.audio.timeline import (
 from binaural_localization.localization.activity import DEFAULT_THRESHOLD
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.localizer import Localizer
-from binaural_localization.localization.mounting import Mounting, NeckConvention
+from binaural_localization.localization.mounting import Mounting, NeckConvention, TiltConvention
 from binaural_localization.localization.yaw import AUTO, HeadYaw, YawFollower
 from binaural_localization.model.model import Model
 from binaural_localization.settings import setting
@@ -30,7 +30,7 @@ _LONGEST_WAIT = 0.5
 
 
 @dataclass(frozen=True)
-class StreamSettings(NeckConvention, Mounting):
+class StreamSettings(NeckConvention, TiltConvention, Mounting):
     """How the microphones sit on the robot, and when they are listened to."""
 
     neck_joint: str = setting(
@@ -64,6 +64,14 @@ class StreamSettings(NeckConvention, Mounting):
         limits=(0, 10),
         live=True,
     )
+    speaking_tail_s: float = setting(
+        "How long the robot's own voice is still expected after sound/speaking goes false, "
+        "while the echo dies.",
+        0.3,
+        unit="s",
+        limits=(0, 10),
+        live=True,
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +86,25 @@ class _Placed(NamedTuple):
     chunk: AudioChunk
     placement: Placement
     muted: bool
+    speaking: bool
+
+
+class _Switch:
+    """A flag that stays on for some audio after it is turned off."""
+
+    def __init__(self) -> None:
+        self._on, self._tail = False, 0.0
+
+    def set(self, on: bool, tail: float) -> None:
+        if self._on and not on:
+            self._tail = tail
+        self._on = on
+
+    def advance(self, seconds: float) -> bool:
+        """Whether it holds for the next chunk, which is that long."""
+        holds = self._on or self._tail > 0
+        self._tail -= seconds
+        return holds
 
 
 class StampedLocalizer:
@@ -89,10 +116,11 @@ class StampedLocalizer:
     def __init__(self, model: Model, settings: StreamSettings | None = None) -> None:
         self.model = model
         self.settings = settings or StreamSettings()
-        self.head = HeadYaw(self.settings.neck_joint, self.settings.neck_sign)
+        self.head = HeadYaw(self.settings.neck_joint, self.settings.neck_sign, self.settings)
         self._timeline = Timeline()
         self._waiting: list[_Placed] = []
-        self._muted, self._tail = False, 0.0
+        self._muted, self._speaking = _Switch(), _Switch()
+        self._tilt: float | None = None
         self._localizer: Localizer | None = None
         self._follower = YawFollower(self.head, self.settings.on_head)
         self._frames = 0
@@ -110,11 +138,24 @@ class StampedLocalizer:
             return "The microphones are on the body, so only odometry turns them."
         return self.head.describe(self._last_stamp)
 
+    @property
+    def tilt_note(self) -> str:
+        """The same for its tilt. Empty where there is nothing to say."""
+        return self.head.describe_tilt(self._last_stamp) if self.settings.on_head else ""
+
+    @property
+    def lacks_tilt(self) -> bool:
+        """True while a joint is said to tilt the microphones, and its position is not known."""
+        named = self.settings.on_head and bool(self.settings.tilt_joint)
+        return named and self.head.tilt.at(self._last_stamp) is None
+
     def set_muted(self, muted: bool) -> None:
         """Take a message of `sound/mute`. It holds from the next chunk on."""
-        if self._muted and not muted:
-            self._tail = self.settings.mute_tail_s
-        self._muted = muted
+        self._muted.set(muted, self.settings.mute_tail_s)
+
+    def set_speaking(self, speaking: bool) -> None:
+        """Take a message of `sound/speaking`. It holds from the next chunk on."""
+        self._speaking.set(speaking, self.settings.speaking_tail_s)
 
     def process(self, *chunks: AudioChunk) -> list[StampedEstimate]:
         """The estimates that these chunks complete. Several at once only go faster.
@@ -123,15 +164,15 @@ class StampedLocalizer:
         """
         for chunk in chunks:
             if (placement := self._timeline.place(chunk)) is not None:
-                self._waiting.append(_Placed(chunk, placement, self._muted or self._tail > 0))
-                self._tail -= chunk.duration
+                flags = self._muted.advance(chunk.duration), self._speaking.advance(chunk.duration)
+                self._waiting.append(_Placed(chunk, placement, *flags))
         ready, seconds = len(self._waiting), 0.0
+        head = self.head
+        histories = (head.base, head.neck, head.tilt) if self.settings.on_head else (head.base,)
         for placed in reversed(self._waiting):
             end = self._end(placed)
             seconds += placed.chunk.duration
-            overdue = self.head.base.is_behind(end) or (
-                self.settings.on_head and self.head.neck.is_behind(end)
-            )
+            overdue = any(history.is_behind(end) for history in histories)
             if seconds > _LONGEST_WAIT or not overdue:
                 break
             ready -= 1
@@ -161,7 +202,10 @@ class StampedLocalizer:
             self._follower = YawFollower(self.head, self.settings.on_head)
             self._localizer = None  # If this rate is refused, so is the next chunk's.
             self._localizer = localizer = Localizer(
-                self.model, rate, front_only=self.settings.front_only
+                self.model,
+                rate,
+                front_only=self.settings.front_only,
+                tilt_towards=-self.settings.mounting_yaw,
             )
         elif lost := round(placed.placement.lost * rate):
             localizer.skip(lost)
@@ -188,10 +232,18 @@ class StampedLocalizer:
             # The localizer's front is that of the microphones at a yaw of zero.
             return (yaw or 0.0) + facing if facing else yaw
 
+        def tilt_at(frame: int) -> float | None:
+            if (tilt := self.head.tilt.at(stamp_at(frame))) is not None:
+                self._tilt = tilt
+            return self._tilt
+
+        tilts = tilt_at if self.settings.on_head and self.head.tilt else None
         samples = np.concatenate(parts) if len(parts) > 1 else parts[0]
         self._frames += len(samples)
         results = []
-        for estimate in localizer.process(samples, yaw_at, muted=run[0].muted):
+        for estimate in localizer.process(
+            samples, yaw_at, muted=run[0].muted, head_tilt=tilts, speaking=run[0].speaking
+        ):
             frame = round(estimate.time * rate) - before
             self._last_stamp = max(stamp_at(frame), self._last_stamp + 1e-6)
             if self._earlier_seconds or unseen_turns[frame]:
@@ -208,7 +260,7 @@ def _continues(previous: _Placed, placed: _Placed) -> bool:
     """True if the two can go into the `Localizer` as one chunk."""
     return (
         not (placed.placement.restart or placed.placement.lost)
-        and placed.muted == previous.muted
+        and (placed.muted, placed.speaking) == (previous.muted, previous.speaking)
         and placed.chunk.samples.dtype == previous.chunk.samples.dtype
     )
 

@@ -19,6 +19,7 @@ _KEPT_SECONDS = 20.0
 _KEPT_SAMPLES = 40_000
 _JUMP_BACK = 1.0
 _NECK_NAME = re.compile(r"(head|neck)_?(yaw|pan(?!el))|(yaw|pan)_?(head|neck)|head_1_joint", re.I)
+_TILT_NAME = re.compile(r"(head|neck)_?(pitch|tilt)|(pitch|tilt)_?(head|neck)|head_2_joint", re.I)
 
 
 class YawHistory:
@@ -91,6 +92,7 @@ class HeadYaw:
         self.tilt = YawHistory()
         """Radians by which the head looks up. Empty unless a tilt joint is named."""
         self._tilting = tilt or TiltConvention()
+        self._likely_tilt = ""
         self.joints_seen: set[str] = set()
         """Other joints' names, collected until the neck's is found."""
         self._sign = neck_sign
@@ -98,6 +100,8 @@ class HeadYaw:
     def add_joint_state(self, message: Any, arrival: float) -> None:
         """Take a `sensor_msgs/JointState`. One without the neck is ignored."""
         names = message.name
+        if not (self.neck or self._likely_tilt):
+            self._likely_tilt = next(filter(_TILT_NAME.search, names), "")
         if self.neck_joint == AUTO:
             self.neck_joint = find_neck_joint(names) or AUTO
         if (position := _position(message, self._tilting.tilt_joint)) is not None:
@@ -131,6 +135,23 @@ class HeadYaw:
         if self.base.at(stamp) is not None:
             return f"Following the odometry, with a still neck: {reason}."
         return f"Working as a still head: {reason}."
+
+    def describe_tilt(self, stamp: float) -> str:
+        """The same for the tilt. Empty where nothing suggests that the head tilts."""
+        joint, likely = self._tilting.tilt_joint, self._likely_tilt
+        if self.tilt.at(stamp) is not None:
+            return f"Allowing for the tilt of {joint}."
+        if self.tilt:
+            return (
+                f"The head keeps its last tilt: {joint} has no state within {STALE_AFTER} s of "
+                "the audio's stamps (stopped, or on another clock)."
+            )
+        if joint:
+            fix = f"Is it {likely}?" if likely not in ("", joint) else "Check its name."
+            return f"The head counts as level: the tilt joint {joint} has no states. {fix}"
+        return likely and (
+            f"The head counts as level. If {likely} tilts it, set tilt_joint and tilt_sign."
+        )
 
 
 class YawFollower:

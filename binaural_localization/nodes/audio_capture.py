@@ -1,13 +1,18 @@
-"""The `audio_capture` node: two channels of a sound device on `audio`."""
+"""The `audio_capture` node: the microphones' channels of a sound device on `audio`."""
 
 import threading
 import time
 from contextlib import closing
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
+from binaural_localization.audio.channels import NO_MODEL, Microphones
 from binaural_localization.audio.device import CapturedChunk, CaptureSettings, Microphone
 from binaural_localization.errors import BinauralError
+from binaural_localization.io.array_file import read_array
+from binaural_localization.localization.mounting import microphones_of
+from binaural_localization.model.file import read_model
 from binaural_localization.nodes.plumbing.audio_topics import AudioOutput
 from binaural_localization.nodes.plumbing.clock import ros_time_at
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
@@ -23,6 +28,9 @@ RESEND_SECONDS = 0.4
 @dataclass(frozen=True)
 class AudioCaptureParameters:
     capture: CaptureSettings
+    model: str = setting(
+        "The localizer's model. Only its microphones' channels are read, which an array needs.", ""
+    )
     frame_id: str = setting("The head's frame: x ahead, y left.", "head_link")
     message_type: str = setting(
         "Empty for the first that is installed of audio_common_msgs/AudioDataStamped, "
@@ -47,7 +55,8 @@ class AudioCaptureNode(ConfigurableNode):
         self._audio = AudioOutput(
             self, given.message_type, depth, given.frame_id, given.stamp_arrays
         )
-        self._microphone = Microphone(given.capture)
+        self._microphones = _microphones_in(given.model)
+        self._microphone = Microphone(given.capture, self._microphones)
         self._state = Report(OK, "Opening the device.")
         self._chunks = self._overflows = self._openings = 0
         self._lost_seconds = self._warn_until = 0.0
@@ -87,7 +96,8 @@ class AudioCaptureNode(ConfigurableNode):
             self._overflows += 1
             self._lost_seconds += chunk.lost
             self._warn_until = time.monotonic() + OVERFLOW_WARNING_SECONDS
-        self._audio.publish(chunk.samples, chunk.sample_rate, ros_time_at(self, chunk.time))
+        samples = self._microphones.as_stream(chunk.samples)
+        self._audio.publish(samples, chunk.sample_rate, ros_time_at(self, chunk.time))
         self._chunks += 1
 
     def _report(self) -> Report:
@@ -106,3 +116,14 @@ class AudioCaptureNode(ConfigurableNode):
             "times opened": self._openings,
         }
         return replace(state, values=values)
+
+
+def _microphones_in(model: str) -> Microphones:
+    """Without building a geometry's model, which takes seconds and much memory."""
+    kind, _, name = model.strip().partition(":")
+    if kind.lower() == "array":
+        array = read_array(name)
+        return Microphones(len(array.positions), array.channels)
+    # Any other name is of two ears, or is a file that only the localizer's computer has.
+    path = Path(model.strip()).expanduser()
+    return microphones_of(read_model(path)) if path.is_file() else NO_MODEL

@@ -1,4 +1,4 @@
-"""The `localizer` node: audio and the head's yaw in, directions out."""
+"""The `localizer` node: audio and the head's position in, directions out."""
 
 import time
 from collections.abc import Sequence
@@ -7,7 +7,9 @@ from typing import Any
 
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.catalog import load_model
-from binaural_localization.localization.estimate import INVERTED_ADVICE, Status
+from binaural_localization.evaluation.faults import faults_of
+from binaural_localization.localization.estimate import Estimate, Status
+from binaural_localization.localization.mounting import microphones_of
 from binaural_localization.localization.stamped import StampedLocalizer, StreamSettings
 from binaural_localization.nodes.plumbing.audio_input import (
     STOPPED_AFTER,
@@ -15,7 +17,7 @@ from binaural_localization.nodes.plumbing.audio_input import (
     AudioInputSettings,
 )
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
-from binaural_localization.nodes.plumbing.mute import Mute
+from binaural_localization.nodes.plumbing.mute import Mute, Speaking
 from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
 from binaural_localization.nodes.plumbing.sound_topics import SoundTopics
 from binaural_localization.nodes.plumbing.yaw_input import YawInput
@@ -26,12 +28,18 @@ MISWIRED = (
     "As the head turns, talkers move as if on the other side from where they sound. "
     "The ears may be swapped (run `binaural check`), or neck_sign may be wrong."
 )
+IN_A_LINE = (
+    "Seen from above the microphones are in a line, and so as blind as two ears: only a turn of "
+    "the head, or front_only, tells on which side of that line a talker is."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class LocalizerParameters:
     model: str = setting(
-        "The head: kemar, a model file (.npz), pair:METRES or sphere:METRES. It must be set.", ""
+        "The head: kemar, a model file (.npz), array:NAME, array:FILE.yaml, pair:METRES or "
+        "sphere:METRES. It must be set.",
+        "",
     )
     frame_id: str = setting(
         "The frame of the part that has the microphones: x ahead, y left.", "head_link"
@@ -56,12 +64,16 @@ class LocalizerNode(ConfigurableNode):
         self._stream = StampedLocalizer(model, settings.stream)
         self._topics = SoundTopics(self, settings.frame_id, len(model.azimuths))
         self._yaw = YawInput(self, self._stream.head)
-        self._audio = AudioInput(self, settings.audio, self._hear)
-        self._status = Status.QUIET
-        self._withheld = self._inverted = False
-        self._miswiring = 0.0
+        self._audio = AudioInput(self, settings.audio, self._hear, microphones_of(model))
+        self._last: Estimate | None = None
+        self._withheld = False
         self._next_due = 0.0
         self._mute = Mute(self, self._stream.set_muted)
+        self._speaking = Speaking(self, self._stream.set_speaking)
+        blind = model.array is not None and not model.hears_all_round
+        self._notes = {"microphones": IN_A_LINE} if blind else {}
+        for note in self._notes.values():
+            self.get_logger().info(note)
         Diagnostics(self, self._report, hardware_id=settings.model)
 
     def _reconfigure(self, settings: LocalizerParameters) -> None:
@@ -72,9 +84,7 @@ class LocalizerNode(ConfigurableNode):
         self._yaw.poll()
         settings = self.parameters.current
         for stamped in self._stream.process(*chunks):
-            estimate = stamped.estimate
-            self._status, self._miswiring = estimate.status, estimate.miswiring
-            self._inverted = estimate.inverted
+            self._last = estimate = stamped.estimate
             self._withheld = estimate.active and estimate.confidence < settings.min_confidence
             self._next_due = time.monotonic() + STOPPED_AFTER + chunks[-1].duration
             if self._withheld:
@@ -89,18 +99,27 @@ class LocalizerNode(ConfigurableNode):
             problem = Report(WARN, "Messages arrive, but hold no new audio: empty, or repeated.")
         if problem:
             self._topics.fall_silent()
-        values = self._audio.values() | {"head": self._stream.yaw_note}
+        values = self._audio.values() | self._notes | {"head": self._stream.yaw_note}
+        if tilt := self._stream.tilt_note:
+            values["tilt"] = tilt
         counts = asdict(self._stream.counts)
         values |= {name.replace("_", " "): round(count, 3) for name, count in counts.items()}
         return replace(problem or self._mute.problem() or self._hearing(), values=values)
 
     def _hearing(self) -> Report:
-        if self._audio.publisher_count > 1 and not self._status.is_fault:
+        last = self._last
+        status = last.status if last else Status.QUIET
+        if status.is_fault:
+            return Report(ERROR, status.advice)
+        if self._audio.publisher_count > 1:
             return Report(WARN, "The audio has several publishers. Stop or remap all but one.")
-        if self._miswiring > MISWIRED_ODDS and not self._status.is_fault:
-            return Report(WARN, MISWIRED)
-        if self._inverted and not self._status.is_fault:
-            return Report(WARN, INVERTED_ADVICE)
+        warnings = [MISWIRED] * (last.miswiring > MISWIRED_ODDS) + faults_of(last) if last else []
+        if self._stream.lacks_tilt:
+            warnings.append(self._stream.tilt_note)
+        if speaking := self._speaking.problem():
+            warnings.append(speaking.message)
+        if warnings:
+            return Report(WARN, " ".join(warnings))
         if self._withheld:
             return Report(OK, "A source is heard, but its confidence is below min_confidence.")
-        return Report(ERROR if self._status.is_fault else OK, self._status.advice)
+        return Report(OK, status.advice)

@@ -4,6 +4,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
+from binaural_localization.audio.channels import NO_MODEL, Microphones
 from binaural_localization.audio.clock import CaptureClock
 from binaural_localization.audio.device import CaptureSettings, Microphone, list_inputs
 from binaural_localization.audio.device_choice import DeviceChoice, InputDevice
@@ -49,8 +50,9 @@ def test_an_identical_microphone_does_not_take_its_place():
         choice.pick(inputs(twin))
 
 
-def first_sound(ears):
-    with closing(Microphone(CaptureSettings("fakemic", ears, 48_000)).chunks()) as chunks:
+def first_sound(ears, microphones=NO_MODEL):
+    microphone = Microphone(CaptureSettings("fakemic", ears, 48_000), microphones)
+    with closing(microphone.chunks()) as chunks:
         return next(one.samples[-1] >> 16 for one in islice(chunks, 200) if one.samples.any())
 
 
@@ -66,8 +68,8 @@ def first_sound(ears):
 def test_a_sound_server_neither_mixes_nor_reorders_six_channels(sound_server):
     levels = 100 * 2 ** np.arange(6)
     sound_server.play(np.tile(levels / 32767, (48_000, 1)), range(6), repeats=20)
-    for ears in [(1, 3), (2, 1)]:
-        assert first_sound(ears).tolist() == levels[list(ears)].tolist()
+    assert first_sound((3, 1)).tolist() == levels[[3, 1]].tolist()
+    assert first_sound((), Microphones(4, (1, 2, 3, 4))).tolist() == levels[1:5].tolist()
 
 
 @pytest.mark.parametrize(
@@ -78,6 +80,11 @@ def test_a_sound_server_neither_mixes_nor_reorders_six_channels(sound_server):
 def test_channels_that_a_sound_server_would_make_up_are_refused(sound_server, message):
     with pytest.raises(BinauralError, match=message):
         first_sound((0, 1))
+
+
+def test_an_arrays_channels_are_not_guessed_among_a_sources(sound_server):
+    with pytest.raises(BinauralError, match=r"has 4 channels.*which are its 3"):
+        first_sound((), Microphones(3))
 
 
 def test_portaudio_that_cannot_start_gives_its_reason_and_the_fix(tmp_path, monkeypatch):

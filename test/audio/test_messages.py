@@ -11,6 +11,7 @@ from hypothesis.extra.numpy import arrays
 
 from binaural_localization import BinauralError
 from binaural_localization.audio import messages as types
+from binaural_localization.audio.channels import Microphones
 from binaural_localization.audio.encoding import encode_audio, encode_info
 from binaural_localization.audio.messages import AudioDecoder, DamagedMessageError
 from binaural_localization.audio.pcm import pcm_format, to_float, to_int16
@@ -40,7 +41,7 @@ def info(samples=STEREO, rate=16_000, **changes):
 
 @pytest.mark.parametrize("type_name", types.CODECS)
 @given(
-    samples=arrays(np.int16, st.tuples(st.integers(0, 30), st.integers(2, 4))),
+    samples=arrays(np.int16, st.tuples(st.integers(0, 30), st.integers(2, 8))),
     dtype=st.sampled_from(["int16", "int32", "float32"]),
     rate=st.sampled_from([8000, 16_000, 44_100, 48_000]),
     data=st.data(),
@@ -134,6 +135,15 @@ def test_naoqis_ears_come_from_its_channel_map(channel_map, ears):
     assert chunk.on_arrival
 
 
+@pytest.mark.parametrize("channels", [(0, 1, 2, 3), None])
+@pytest.mark.parametrize("channel_map", [[3, 5, 0, 2], [0, 2, 3, 5]])
+def test_an_array_gets_naoqis_four_microphones_in_the_drivers_order(channel_map, channels):
+    message = encoded(types.AUDIO_BUFFER, np.array([channel_map], np.int16))
+    message.channel_map = np.array(channel_map, np.uint8)
+    decoder = AudioDecoder(microphones=Microphones(4, channels))
+    assert decoder.decode(types.AUDIO_BUFFER, message, 1.0).samples.tolist() == [[3, 5, 0, 2]]
+
+
 def test_the_format_is_never_guessed_and_may_come_late():
     decoder = AudioDecoder(sample_rate=48_000)
     with pytest.raises(types.UnknownFormatError, match="audio_info"):
@@ -213,5 +223,5 @@ def test_an_arrays_padding_is_not_audio():
 
 @pytest.mark.parametrize("ears", [(1, 1), (0, 2), (-1, 0)])
 def test_the_ears_are_two_channels_that_exist(ears):
-    with pytest.raises(BinauralError, match="ears cannot be|two different channels"):
+    with pytest.raises(BinauralError, match=r"ears cannot be|two different channels"):
         AudioDecoder(ears).decode(types.INT16_ARRAY, encoded(types.INT16_ARRAY), 1.0)

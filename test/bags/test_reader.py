@@ -12,6 +12,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from binaural_localization import BinauralError
 from binaural_localization.audio import messages as types
+from binaural_localization.audio.channels import Microphones
 from binaural_localization.audio.encoding import encode_audio, encode_info
 from binaural_localization.audio.pcm import to_int16
 from binaural_localization.audio.recording import Kind, ReadOptions
@@ -321,3 +322,27 @@ def test_of_several_topics_the_one_nearest_to_the_audio_is_taken(tmp_path):
             bag.write(f"{namespace}/sound/mute", bag.build("std_msgs/msg/Bool", data=False), 1)
     with open_recording(tmp_path / "bag") as recording:
         assert recording.topics[Kind.MUTE] == "/robot/sound/mute"
+
+
+def test_an_array_is_read_from_one_topic_or_from_one_for_each_channel(tmp_path):
+    six = np.tile(CHUNKS[:5], 3) + np.arange(6, dtype=np.int16)
+    with BagWriter(tmp_path / "bag") as bag:
+        for number, chunk in enumerate(six):
+            stamp = 100 + 0.04 * number
+            bag.audio(chunk, 16_000, stamp)
+            for channel, mono in enumerate(np.hsplit(chunk, 6)):
+                message = encode_audio(types.INT16_ARRAY, mono, 16_000, stamp, build=bag.build)
+                bag.write(f"/channel{channel}", message, stamp + 0.04)
+    for topics in ("audio", ",".join(f"channel{channel}" for channel in range(6))):
+        samples, _ = read(
+            bag.writer.path, audio_topic=topics, microphones=Microphones(3, (4, 1, 2))
+        )
+        np.testing.assert_array_equal(samples, np.vstack(six)[:, [4, 1, 2]])
+
+
+def test_the_localizers_own_voice_is_not_taken_for_microphones(tmp_path):
+    with BagWriter(tmp_path / "bag") as bag:
+        bag.audio(SAMPLES, 16_000, 100)
+        voice = encode_audio(types.FLOAT32_ARRAY, SAMPLES[:, :1], 16_000, 100, build=bag.build)
+        bag.write("/robot/sound/voice", voice, 108)
+    assert_whole(tmp_path / "bag")

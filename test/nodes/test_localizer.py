@@ -7,7 +7,7 @@ import time
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import PoseArray, PoseWithCovarianceStamped
+from geometry_msgs.msg import PoseArray
 from nav_msgs.msg import Odometry
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState, LaserScan, PointCloud2
@@ -16,49 +16,15 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from binaural_localization import Localizer, load_model
 from binaural_localization.audio.encoding import encode_audio
-from binaural_localization.audio.messages import FLOAT32_ARRAY, INT16_ARRAY
+from binaural_localization.audio.messages import INT16_ARRAY
 from binaural_localization.audio.ros_messages import build_header
 from binaural_localization.audio.timeline import stamp_of
 from binaural_localization.localization.yaw import quaternion_yaw
 from binaural_localization.nodes.plumbing.parameters import overrides
 from binaural_localization.nodes.plumbing.qos import LATCHED
+from testbed.feed import RATE, START, Feed
 from testbed.graph import figures
 from testbed.sounds import MODEL, talker
-
-RATE = 16_000
-START = 1000.0
-
-
-class Feed:
-    """Sends stamped audio to a localizer in this process, and keeps what it answers."""
-
-    def __init__(self, ros, **parameters):
-        self.ros, self.time = ros, START
-        self.node = ros.add("localizer", model=MODEL, **parameters)
-        self.directions = ros.listen("sound/direction", PoseWithCovarianceStamped)
-        self.active = ros.listen("sound/active", Bool, LATCHED)
-        self.audio = ros.publisher("audio", Float32MultiArray)
-
-    def messages(self, samples, rate=RATE):
-        for chunk in np.split(samples, len(samples) // (rate // 25)):
-            yield encode_audio(FLOAT32_ARRAY, chunk, rate, self.time, stamp_arrays=True)
-            self.time += 0.04
-
-    def send(self, messages):
-        for message in messages:
-            self.audio.publish(message)
-            self.ros.settle()
-
-    def play(self, samples, rate=RATE):
-        self.send(self.messages(samples, rate))
-
-    def degrees(self, since=0.0, until=math.inf):
-        """The azimuths of the audio between these times, in seconds from its start."""
-        return [
-            math.degrees(quaternion_yaw(one.pose.pose.orientation))
-            for one in self.directions
-            if since < stamp_of(one, 0) - START <= until
-        ]
 
 
 def test_every_topic_carries_the_librarys_estimates(ros):

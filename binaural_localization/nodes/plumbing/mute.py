@@ -1,4 +1,4 @@
-"""`sound/mute`, which holds only while whoever set it is there to end it."""
+"""`sound/mute` and `sound/speaking`, which hold only while whoever set them is there."""
 
 import time
 from collections.abc import Callable
@@ -24,6 +24,8 @@ class Mute:
     is gone: hearing too early is better than never hearing again.
     """
 
+    TOPIC, LASTING, ENDED = "sound/mute", "Hearing has been muted", "Hearing again"
+
     def __init__(self, node: Node, on_change: Callable[[bool], None]) -> None:
         self._node, self._on_change = node, on_change
         self._claims: set[frozenset[bytes]] = set()
@@ -32,7 +34,7 @@ class Mute:
         # Humble passes a callback the message alone.
         with_info = hasattr(Subscription, "CallbackType")
         callback: Any = self._receive if with_info else lambda message: self._receive(message, {})
-        self._topic = node.create_subscription(Bool, "sound/mute", callback, 10).topic_name
+        self._topic = node.create_subscription(Bool, self.TOPIC, callback, 10).topic_name
         self._timer = steady_timer(node, _WATCH_PERIOD, self._drop_abandoned)
         self._timer.cancel()
 
@@ -44,7 +46,7 @@ class Mute:
         names = {publishers[gid] for claim in self._claims for gid in claim & publishers.keys()}
         return Report(
             WARN,
-            f"Hearing has been muted for over {LONG_SECONDS:g} s, by {' or '.join(sorted(names))}. "
+            f"{self.LASTING} for over {LONG_SECONDS:g} s, by {' or '.join(sorted(names))}. "
             f"Publish false on {self._topic} once the robot has spoken.",
         )
 
@@ -65,7 +67,7 @@ class Mute:
         self._set({claim for claim in self._claims if claim and claim <= present})
         if not self._claims:
             self._node.get_logger().warning(
-                f"Hearing again: a publisher of {self._topic} left without sending false."
+                f"{self.ENDED}: a publisher of {self._topic} left without sending false."
             )
 
     def _set(self, claims: set[frozenset[bytes]]) -> None:
@@ -85,3 +87,10 @@ class Mute:
             bytes(one.endpoint_gid): f"{one.node_namespace.rstrip('/')}/{one.node_name}"
             for one in self._node.get_publishers_info_by_topic(self._topic)
         }
+
+
+class Speaking(Mute):
+    """The same for the robot's own speech, during which it goes on hearing others."""
+
+    TOPIC, LASTING = "sound/speaking", "The robot has been said to speak"
+    ENDED = "The robot counts as silent again"
