@@ -3,8 +3,10 @@
 # the robot's profile; model:= and device:= override both. docs/nodes.md lists every parameter.
 
 # For all the nodes, unless robot:= says it: the microphones and how they sit on the robot.
+# The model belongs here because audio_capture takes the channels of an array from it.
 # /**:
 #   ros__parameters:
+#     model: array:respeaker_usb   # Or /home/robot/head.npz, kemar, pair:0.058. No default.
 #     frame_id: head_link      # The frame of the head, from your URDF: x ahead, y left.
 #     neck_joint: head_pan     # The joint in joint_states that turns the head.
 #     neck_sign: -1            # If a positive joint position turns the head right.
@@ -27,7 +29,6 @@
 
 /**/localizer:
   ros__parameters:
-    # model: /home/robot/head.npz   # Or kemar, pair:0.058, array:respeaker_usb. No default.
     activity_threshold: 3.0    # Higher if noise is reported, lower if quiet talkers are missed.
     min_confidence: 0.0        # Publish only estimates at least this likely to be within 10 degrees.
     mute_tail_s: 0.3           # Stay muted this long after the robot stops speaking.

@@ -14,7 +14,7 @@ from binaural_localization.bags.salvage import Record, Topic
 from binaural_localization.errors import BinauralError
 
 _YAW_PERIOD_NS = 8_000_000
-_OWN_OUTPUT = re.compile(r"/sound/voice$|/humans/voices/")
+_OWN_OUTPUT = re.compile(r"/sound/voice(_info)?$|/humans/voices/")
 """The localizer's results, which `ros2 bag record --all` takes too."""
 _TYPES: dict[Kind, Collection[str]] = {
     Kind.AUDIO: audio.CODECS,
@@ -162,7 +162,9 @@ class BagRecording(Recording):
         found = [
             one
             for one in topics
-            if one.type_name == audio.INFO_TYPE and _namespace(one) not in others
+            if one.type_name == audio.INFO_TYPE
+            and _namespace(one) not in others
+            and not _OWN_OUTPUT.search(one.name)
         ]
         beside = [one for one in found if one.name == f"{own}/audio_info"]
         return next(iter(beside or found)) if beside or len(found) == 1 else None

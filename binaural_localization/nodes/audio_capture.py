@@ -23,6 +23,11 @@ RETRY_SECONDS = 1.0
 OVERFLOW_WARNING_SECONDS = 5.0
 RESEND_SECONDS = 0.4
 """How long lost audio may be sent again. All that follows it waits, so this bounds the delay."""
+REORDERED = (
+    "These channels are not in the device's order, and this node has no model. If the localizer's "
+    "model names its channels, as an array file can, give it to this node too: otherwise they are "
+    "put in order twice, and the directions are wrong."
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,9 @@ class AudioCaptureNode(ConfigurableNode):
         )
         self._microphones = _microphones_in(given.model)
         self._microphone = Microphone(given.capture, self._microphones)
+        channels = given.capture.channels
+        if len(channels) > 2 and list(channels) != sorted(channels) and not given.model:
+            self.get_logger().warning(REORDERED)
         self._state = Report(OK, "Opening the device.")
         self._chunks = self._overflows = self._openings = 0
         self._lost_seconds = self._warn_until = 0.0

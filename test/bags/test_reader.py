@@ -341,8 +341,11 @@ def test_an_array_is_read_from_one_topic_or_from_one_for_each_channel(tmp_path):
 
 
 def test_the_localizers_own_voice_is_not_taken_for_microphones(tmp_path):
-    with BagWriter(tmp_path / "bag") as bag:
-        bag.audio(SAMPLES, 16_000, 100)
-        voice = encode_audio(types.FLOAT32_ARRAY, SAMPLES[:, :1], 16_000, 100, build=bag.build)
-        bag.write("/robot/sound/voice", voice, 108)
+    with BagWriter(tmp_path / "bag", types.AUDIO_DATA_STAMPED) as bag:
+        mono = SAMPLES[:, :1]
+        for topic, samples in (("/audio", SAMPLES), ("/sound/voice", mono)):
+            message = encode_audio(types.AUDIO_DATA_STAMPED, samples, 16_000, 100, build=bag.build)
+            bag.write(topic, message, 108)
+        bag.write("/info", encode_info(SAMPLES, 16_000, build=bag.build), 100)
+        bag.write("/robot/sound/voice_info", encode_info(mono, 16_000, build=bag.build), 100)
     assert_whole(tmp_path / "bag")

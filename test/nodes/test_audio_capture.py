@@ -55,6 +55,13 @@ def test_any_two_channels_arrive_bit_exact_and_stamped_at_capture(ros, sound_ser
     assert np.median(np.diff(stamps)) == pytest.approx(0.04, abs=0.0005)
 
 
+def test_an_array_out_of_order_and_without_its_model_is_warned_of(ros, sound_server, capfd):
+    for model in ("array:respeaker_hat", ""):
+        assert "put in order twice" not in capfd.readouterr().err
+        ros.add("audio_capture", device="fakemic", channels=[3, 2, 1, 0], model=model)
+    assert "put in order twice" in capfd.readouterr().err
+
+
 def test_a_device_that_is_absent_then_unplugged_is_found_under_any_index(ros, sound_server):
     sound_server.name_inputs("other")
     capture, chunks = start_capture(ros)
