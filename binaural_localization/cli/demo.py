@@ -9,14 +9,16 @@ import click
 from rich.console import Console
 from rich.live import Live
 
-from binaural_localization.catalog import model_path
+from binaural_localization.catalog import load_model, model_path
 from binaural_localization.cli.console import print_table
-from binaural_localization.cli.dial import Dial, sides
+from binaural_localization.cli.dial import Dial, heard_text, sides, sounds_text
 from binaural_localization.cli.options import OUTPUT_FILE, Number, check_picture_name
 from binaural_localization.io.inputs import input_files
 from binaural_localization.nodes.executables import require_ros
 from binaural_localization.outputs import Outputs
-from binaural_localization.simulation.demo_log import FACING, Outcome, Snapshot, outcomes
+from binaural_localization.simulation.demo_log import FACING, Outcome, Snapshot, outcomes, place_of
+from binaural_localization.simulation.node_settings import check_model
+from binaural_localization.simulation.scene import Scene
 from binaural_localization.simulation.scene_file import read_scene
 
 LINE_SECONDS = 0.5
@@ -30,28 +32,34 @@ LONGEST_LOG = 600.0
     metavar="S",
     help="Seconds to run. The scene repeats.  [default: the scene's length]",
 )
-@click.option("--scene", "scene_name", default="demo", metavar="YAML", help="A scene's YAML file.")
+@click.option(
+    "--scene",
+    "scene_name",
+    default="demo",
+    metavar="SCENE",
+    help="A scene's YAML file, or `array`: four microphones on a head that tilts.",
+)
 @click.option(
     "--model",
     "-m",
-    default="kemar",
     metavar="MODEL",
-    show_default=True,
-    help="The localizer's model.",
+    help="The localizer's model.  [default: the scene's array, or else kemar]",
 )
 @click.option("--plot", type=OUTPUT_FILE, metavar="PNG", help="Draw the run when it ends.")
-def command(duration: float | None, scene_name: str, model: str, plot: Path | None) -> None:
-    """Watch a simulated head turn to talkers.
+def command(duration: float | None, scene_name: str, model: str | None, plot: Path | None) -> None:
+    """Watch a simulated head turn to people, and not to other sounds.
 
     The real head_simulator, localizer and head_turner nodes run in this process, on loopback only
     and in a ROS domain of their own, so no real robot can hear them.
     """
     check_picture_name(plot)
     scene = read_scene(scene_name)
+    model = model or scene.array_model or "kemar"
     outputs = Outputs(plot, inputs=input_files(*scene.files, model_path(model)))
     require_ros()
     from binaural_localization.nodes.demo import run_demo
 
+    check_model(scene, load_model(model))
     duration = duration or scene.duration
     first_pass: list[Snapshot] = []
     with _display(duration) as draw:
@@ -62,7 +70,7 @@ def command(duration: float | None, scene_name: str, model: str, plot: Path | No
             draw(snapshot, played)
 
         run_demo(scene_name, scene, model, duration, show)
-    _summarize(outcomes(scene, first_pass))
+    _summarize(scene, outcomes(scene, first_pass))
     if plot and first_pass:
         from binaural_localization.evaluation.demo_picture import draw_demo
 
@@ -85,36 +93,41 @@ def _display(duration: float) -> Iterator[Callable[[Snapshot, float], None]]:
         nonlocal printed
         if played // LINE_SECONDS > printed:
             printed = int(played // LINE_SECONDS)
-            heard = sides([] if snapshot.bearing is None else [snapshot.bearing])
+            sounds = f"  [sound {sounds_text(snapshot).strip()}]" if snapshot.sounds else ""
             click.echo(
-                f"{played:5.1f} s  talker {sides(snapshot.talkers):10}  heard {heard:10}  "
-                f"head {sides([snapshot.yaw]):10}  {snapshot.doing}"
+                f"{played:5.1f} s  talker {sides(snapshot.talkers):10}  "
+                f"heard {heard_text(snapshot):10}  head {sides([snapshot.head]):10}  "
+                f"{snapshot.doing}{sounds}"
             )
 
     yield print_line
 
 
-def _summarize(results: list[Outcome]) -> None:
+def _summarize(scene: Scene, results: list[Outcome]) -> None:
     click.echo()
     if not results:
         click.echo("Summary: it ended before anybody had spoken for long enough.")
         return
-    headers = ["talker", "where", "from", "median error", "faced after", "head, last third"]
-    print_table(headers, map(_row, results), left=2)
-    faced = sum(result.head_error <= FACING for result in results)
-    click.echo(f"\nSummary: the head turned to {faced} of {len(results)} talkers.")
+    headers = ["source", "where", "from", "median error", "faced after", "head, last third"]
+    print_table(headers, (_row(scene, result) for result in results), left=2)
+    faced = [result.head_error <= FACING for result in results if result.is_talker]
+    ignored = [not result.drew_the_head for result in results if not result.is_talker]
+    others = f" It ignored {sum(ignored)} of {len(ignored)} other sounds." if ignored else ""
+    click.echo(f"\nSummary: the head turned to {sum(faced)} of {len(faced)} talkers.{others}")
 
 
-def _row(result: Outcome) -> list[str]:
-    talker = result.talker
-    first, last = (sides([x]).strip() for x in talker.course.at([talker.start, talker.end]))
+def _row(scene: Scene, result: Outcome) -> list[str]:
+    sound, heard, faced = result.sound, result.estimate_error, result.faced_after
+    first, last = (sides([place_of(sound, scene, x)]).strip() for x in (sound.start, sound.end))
     where = first if first == last else f"{first} to {last}"
-    heard, faced = result.estimate_error, result.faced_after
-    return [
-        talker.name,
-        where if result.reachable else f"{where}, out of reach",
-        f"{talker.start:.1f} s",
-        "not heard" if heard is None else f"{math.degrees(heard):.1f}°",
+    head = [
         "never" if faced is None else f"{faced:.1f} s",
         f"{math.degrees(result.head_error):.1f}° off",
+    ]
+    return [
+        sound.name,
+        where if result.reachable else f"{where}, out of reach",
+        f"{sound.start:.1f} s",
+        "not heard" if heard is None else f"{math.degrees(heard):.1f}°",
+        *(head if result.is_talker or result.drew_the_head else ["ignored", ""]),
     ]

@@ -1,6 +1,7 @@
 """A head seen from above, drawn in a terminal with half-block characters."""
 
 import math
+from collections.abc import Iterable
 from itertools import groupby
 
 import numpy as np
@@ -10,12 +11,15 @@ from rich.table import Table
 from rich.text import Text
 
 from binaural_localization import angles
-from binaural_localization.simulation.demo_log import Snapshot
+from binaural_localization.cli.console import printable
+from binaural_localization.simulation.demo_log import Place, Snapshot
 
 TALKER, HEARD, HEAD, FAINT = "green3", "dark_orange", "deep_sky_blue1", "grey42"
-_COLOURS = ("", FAINT, "orange4", HEARD, HEAD, "dodger_blue2", TALKER)
-_NOTHING, _RING, _DOUBT, _BELIEF, _HEAD, _EAR, _TALKER = range(len(_COLOURS))
+SOUND = "medium_purple"
+_COLOURS = ("", FAINT, "orange4", HEARD, HEAD, "dodger_blue2", SOUND, TALKER)
+_NOTHING, _RING, _DOUBT, _BELIEF, _HEAD, _EAR, _SOUND, _TALKER = range(len(_COLOURS))
 _LEGEND_WIDTH = 32
+_NOWHERE = "  -"
 
 
 class Dial:
@@ -37,33 +41,50 @@ class Dial:
 
     def _legend(self) -> Text:
         snapshot = self._snapshot
-        bearing = [] if snapshot.bearing is None else [snapshot.bearing]
         return Text.assemble(
             ("A simulated robot, from above\n", "bold"),
             (f"{self._played:.1f} of {self._duration:g} s; Ctrl-C ends it\n\n", FAINT),
             ("█ ", TALKER),
             f"talker  {sides(snapshot.talkers)}\n",
+            ("█ ", SOUND),
+            f"sound   {sounds_text(snapshot)}\n",
             ("█ ", HEARD),
-            f"heard   {sides(bearing)}\n",
+            f"heard   {heard_text(snapshot)}\n",
             ("█ ", HEAD),
-            f"head    {sides([snapshot.yaw])}\n\n",
+            f"head    {sides([snapshot.head])}\n\n",
             snapshot.doing,
             "\n" * (len(snapshot.doing) <= _LEGEND_WIDTH),
         )
 
 
-def sides(bearings: list[float]) -> str:
-    """Directions as people say them, such as `40° left`."""
-    degrees = [round(math.degrees(angles.wrap(bearing))) for bearing in bearings]
-    words = [f"{abs(x):3}° {'left' if x > 0 else 'right' if x < 0 else 'ahead'}" for x in degrees]
-    return ", ".join(words) or "  -"
+def sides(places: Iterable[Place]) -> str:
+    """Directions as people say them, such as `40° left, 20° up`."""
+    return "; ".join(map(_side, places)) or _NOWHERE
+
+
+def sounds_text(snapshot: Snapshot) -> str:
+    named = (f"{_side(place)}, {printable(name)}" for name, place in snapshot.sounds)
+    return "; ".join(named) or _NOWHERE
+
+
+def heard_text(snapshot: Snapshot) -> str:
+    if snapshot.heard is None:
+        return _NOWHERE
+    return _side(snapshot.heard) + ", not speech" * snapshot.not_speech
+
+
+def _side(place: Place) -> str:
+    left, up = (round(math.degrees(x)) for x in (angles.wrap(place.bearing), place.elevation or 0))
+    side = f"{abs(left):3}° {'left' if left > 0 else 'right' if left < 0 else 'ahead'}"
+    return f"{side}, {abs(up)}° {'up' if up > 0 else 'down'}" if up else side
 
 
 def _pixels(snapshot: Snapshot, size: int) -> NDArray[np.int64]:
     """Indices into the colours, on a square whose inscribed circle has radius 1."""
+    yaw = snapshot.head.bearing
     axis = np.linspace(1, -1, size)
     ahead, left = np.meshgrid(axis, axis, indexing="ij")
-    radius, azimuth = np.hypot(ahead, left), np.arctan2(left, ahead) - snapshot.yaw
+    radius, azimuth = np.hypot(ahead, left), np.arctan2(left, ahead) - yaw
     pixel = 2 / size
 
     def disc(bearing: float, distance: float, width: float) -> NDArray[np.bool_]:
@@ -78,12 +99,14 @@ def _pixels(snapshot: Snapshot, size: int) -> NDArray[np.int64]:
         bars = (radius > 0.55 - pixel / 2) & (radius < 0.55 + 0.27 * height) & (height > 0.1)
         pixels[bars] = np.where(height > 0.5, _BELIEF, _DOUBT)[bars]
     for side in (1, -1):
-        pixels[disc(snapshot.yaw + side * math.pi / 2, 0.25, 0.075)] = _EAR
+        pixels[disc(yaw + side * math.pi / 2, 0.25, 0.075)] = _EAR
     forward, aside = radius * np.cos(azimuth), np.abs(radius * np.sin(azimuth))
     nose = (forward > 0) & (aside < 0.45 * (0.46 - forward))
     pixels[(radius < 0.24) | nose] = _HEAD
-    for bearing in snapshot.talkers:
-        pixels[disc(bearing, 0.91, 0.09)] = _TALKER
+    for _, sound in snapshot.sounds:
+        pixels[disc(sound.bearing, 0.91, 0.09)] = _SOUND
+    for talker in snapshot.talkers:
+        pixels[disc(talker.bearing, 0.91, 0.09)] = _TALKER
     return pixels
 
 

@@ -2,26 +2,27 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import PoseWithCovarianceStamped
 from rclpy.node import Node
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import LaserScan, PointCloud2
 
+from binaural_localization import angles
 from binaural_localization.audio.timeline import stamp_of
 from binaural_localization.errors import BinauralError
-from binaural_localization.localization.yaw import YawHistory, quaternion_yaw
+from binaural_localization.localization.yaw import YawHistory
 from binaural_localization.nodes.head_simulator import HeadSimulatorNode
 from binaural_localization.nodes.head_turner import HeadTurnerNode
 from binaural_localization.nodes.localizer import LocalizerNode
 from binaural_localization.nodes.plumbing.isolation import isolate
 from binaural_localization.nodes.plumbing.parameters import overrides
 from binaural_localization.nodes.plumbing.session import Session
-from binaural_localization.simulation.closed_loop import neck_settings
-from binaural_localization.simulation.demo_log import Snapshot
-from binaural_localization.simulation.scene import Scene
+from binaural_localization.nodes.plumbing.talker_cloud import sources_in
+from binaural_localization.simulation.demo_log import Place, Snapshot, place_of
+from binaural_localization.simulation.node_settings import node_parameters
+from binaural_localization.simulation.scene import Scene, Timetable
 
 NAMESPACE = "demo"
 FRAME_SECONDS = 0.08
@@ -40,16 +41,19 @@ class _Watcher(Node):
         self._scene_time = 0.0
         self._yaws = YawHistory()
         self._scan: Any = None
-        self._direction: Any = None
+        self._cloud: Any = None
+        scene = simulator.robot.scene
+        self._talkers = Timetable(scene.talkers)
+        self._others = Timetable(scene.sounds + scene.televisions)
         self.create_subscription(LaserScan, "sound/posterior_stamped", self._on_scan, 10)
-        self.create_subscription(PoseWithCovarianceStamped, "sound/direction", self._on_pose, 10)
+        self.create_subscription(PointCloud2, "sound/talkers", self._on_cloud, 10)
         self.create_timer(FRAME_SECONDS, self._look)
 
     def _on_scan(self, message: Any) -> None:
         self._scan = message
 
-    def _on_pose(self, message: Any) -> None:
-        self._direction = message
+    def _on_cloud(self, message: Any) -> None:
+        self._cloud = message
 
     def _look(self) -> None:
         robot = self._simulator.robot
@@ -59,33 +63,54 @@ class _Watcher(Node):
         self._scene_time = robot.time
         now = self._simulator.origin + robot.time
         self._yaws.add(now, robot.yaw)
-        bearing = posterior = None
-        if self._scan and self._direction and now - stamp_of(self._scan, now) < HEARD_FOR:
-            yaw = robot.scene.on_head * (self._yaws.at(stamp_of(self._direction, now)) or 0.0)
-            # The head has turned a little since it heard this.
-            steps = (yaw - robot.yaw) / self._scan.angle_increment
-            posterior = np.roll(np.array(self._scan.intensities, np.float32), round(steps))
-            bearing = yaw + quaternion_yaw(self._direction.pose.pose.orientation)
-        talkers = robot.scene.bearings(robot.time)
-        doing = self._turner.turner.state.value
-        self._show(Snapshot(robot.time, robot.yaw, talkers, bearing, posterior, doing), self.played)
+        scene, time = robot.scene, robot.time
+        snapshot = Snapshot(
+            time,
+            Place(robot.yaw, robot.tilt if scene.tilt else None),
+            [place_of(talker, scene, time) for talker in self._talkers.at(time)],
+            self._turner.turner.state.value,
+            tuple((other.name, place_of(other, scene, time)) for other in self._others.at(time)),
+        )
+        self._show(self._with_hearing(snapshot, now), self.played)
+
+    def _with_hearing(self, snapshot: Snapshot, now: float) -> Snapshot:
+        """With the posterior, and the track at its peak."""
+        scan, scene = self._scan, self._simulator.robot.scene
+        sources = (self._cloud and sources_in(self._cloud)) or []
+        if not (scan and sources and now - stamp_of(scan, now) < HEARD_FOR):
+            return snapshot
+
+        def yaw_at(message: Any) -> float:
+            return scene.on_head * (self._yaws.at(stamp_of(message, now)) or 0.0)
+
+        posterior = np.array(scan.intensities, np.float32)
+        peak = yaw_at(scan) + scan.angle_min + scan.angle_increment * int(posterior.argmax())
+        yaw = yaw_at(self._cloud)
+        source = min(sources, key=lambda source: angles.distance(yaw + source.azimuth, peak))
+        # The head has turned a little since it heard this.
+        steps = (yaw_at(scan) - snapshot.head.bearing) / scan.angle_increment
+        return replace(
+            snapshot,
+            heard=Place(
+                angles.wrap(yaw + source.azimuth), source.elevation if scene.tilt else None
+            ),
+            not_speech=source.speech is not None and source.speech <= 0.5,
+            posterior=np.roll(posterior, round(steps)),
+        )
 
 
 def run_demo(scene_name: str, scene: Scene, model: str, duration: float, show: Show) -> None:
     """Play `duration` seconds on loopback, or until Ctrl-C. `scene` is `scene_name`, as read."""
     isolate()
-    neck = {name: x for name, x in asdict(neck_settings(scene)).items() if x is not None}
+    parameters = node_parameters(scene)
     # The display says what the nodes are doing, and their log would tear it.
     with Session(["--ros-args", "--log-level", "fatal", "--disable-external-lib-logs"]) as session:
 
-        def add(node: Callable[..., Any], **parameters: Any) -> Any:
-            return session.add(
-                node(namespace=NAMESPACE, parameter_overrides=overrides(**parameters))
-            )
+        def add(node: Callable[..., Any], **values: Any) -> Any:
+            return session.add(node(namespace=NAMESPACE, parameter_overrides=overrides(**values)))
 
-        part = "head" if scene.on_head else "body"
-        add(LocalizerNode, model=model, microphones_on=part)
-        turner = add(HeadTurnerNode, **neck, microphones_on=part)
+        add(LocalizerNode, model=model, **parameters["localizer"])
+        turner = add(HeadTurnerNode, **parameters["head_turner"])
         simulator = add(HeadSimulatorNode, scene=scene_name)
         watcher = session.add(_Watcher(simulator, turner, show))
         deadline = time.monotonic() + CONNECT_SECONDS

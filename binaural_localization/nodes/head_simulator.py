@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import PoseArray
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Bool, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -20,19 +20,25 @@ from binaural_localization.nodes.plumbing.markers import bearing_pose, marker
 from binaural_localization.nodes.plumbing.neck_messages import read_trajectory
 from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
 from binaural_localization.settings import setting
+from binaural_localization.simulation.pose import Pose
 from binaural_localization.simulation.robot import (
     FORWARD_TOPIC,
     JOINT,
+    TILT_JOINT,
     TRAJECTORY_TOPIC,
     RenderedBlock,
     SimulatedRobot,
 )
+from binaural_localization.simulation.scene import OTHER_SOUNDS_TOPIC, TRUTH_TOPIC
 from binaural_localization.simulation.scene_file import read_scene
 
 MOST_LATE = 0.25
 """Seconds behind the clock past which the scene pauses, and leaves a gap in the stamps."""
 TALKER_DISTANCE = 1.4
-_GREEN = (0.2, 0.8, 0.3)
+_LOOKS = {
+    TRUTH_TOPIC: ("true talker", Marker.SPHERE_LIST, (0.14, 0.14, 0.14), (0.2, 0.8, 0.3)),
+    OTHER_SOUNDS_TOPIC: ("true sound", Marker.CUBE_LIST, (0.12, 0.12, 0.12), (0.6, 0.4, 0.8)),
+}
 
 
 @dataclass(frozen=True)
@@ -50,14 +56,22 @@ class HeadSimulatorNode(ConfigurableNode):
         super().__init__("head_simulator", **options)
         self.parameters = Parameters(self, HeadSimulatorParameters)
         given = self.parameters.current
-        self.robot = SimulatedRobot(read_scene(given.scene))
+        scene = read_scene(given.scene)
+        self.robot = SimulatedRobot(scene)
         self.begun = self.finished = False
         self.origin = clock.now(self)
         """The clock's time at the scene's start."""
         self._audio = AudioOutput(self, given.message_type, 50, given.frame_id)
-        self._audio.describe(np.zeros((0, 2), np.float32), self.robot.scene.sample_rate)
+        self._audio.describe(np.zeros((0, scene.stream_channels), np.float32), scene.sample_rate)
         self._joints = self.create_publisher(JointState, "joint_states", 50)
-        self._truth = self.create_publisher(PoseArray, "truth", 10)
+        self._truth = {
+            topic: self.create_publisher(PoseArray, topic, 10) for topic in scene.truth(0.0, Pose())
+        }
+        # Its false would end another's true, so a robot that never speaks says nothing.
+        self._speaking = (
+            self.create_publisher(Bool, "sound/speaking", 10) if scene.own_voice else None
+        )
+        self._told: tuple[bool, int] | None = None
         self._markers = self.create_publisher(MarkerArray, "sound/markers", 10)
         self.create_subscription(JointTrajectory, TRAJECTORY_TOPIC, self._on_trajectory, 10)
         self.create_subscription(Float64MultiArray, FORWARD_TOPIC, self._on_setpoint, 10)
@@ -85,37 +99,60 @@ class HeadSimulatorNode(ConfigurableNode):
         self.robot.rewind()
 
     def _on_trajectory(self, message: Any) -> None:
-        start = Waypoint(self._command_time(), self.robot.yaw)
-        if motion := read_trajectory(message, JOINT, start):
-            self.robot.command(motion)
-        else:
-            self.get_logger().error(f"Rejected a trajectory: it needs positions for {JOINT}.")
+        time = self._command_time()
+        motions = {
+            name: motion
+            for name, joint in self.robot.joints.items()
+            if (motion := read_trajectory(message, name, Waypoint(time, joint.position)))
+        }
+        if not motions or motions.keys() != self.robot.joints.keys() & message.joint_names:
+            self.get_logger().error(
+                f"Rejected a trajectory: it needs positions for {JOINT}, {TILT_JOINT} or both."
+            )
+            return
+        for name, motion in motions.items():
+            self.robot.command(motion, name)
 
     def _on_setpoint(self, message: Any) -> None:
-        if len(message.data) == 1 and math.isfinite(message.data[0]):
-            self.robot.command(Motion((Waypoint(self._command_time(), message.data[0]),)))
-        else:
-            self.get_logger().error(f"Rejected a command: it needs one position, for {JOINT}.")
+        if len(message.data) not in (1, 2) or not all(map(math.isfinite, message.data)):
+            self.get_logger().error(
+                f"Rejected a command: it needs a position for {JOINT}, and may have a second, "
+                f"for {TILT_JOINT}."
+            )
+            return
+        for name, position in zip(self.robot.joints, message.data, strict=False):
+            self.robot.command(Motion((Waypoint(self._command_time(), position),)), name)
 
     def _command_time(self) -> float:
         ahead = clock.now(self) - self.origin - self.robot.time
         return self.robot.time + min(max(ahead, 0.0), MOST_LATE)
 
     def _publish(self, block: RenderedBlock) -> None:
-        frame, rate = self.parameters.current.frame_id, self.robot.scene.sample_rate
-        end = self.origin + block.end
-        state = JointState(header=build_header(end, ""), name=[JOINT], position=[block.yaw])
-        self._joints.publish(state)
-        self._audio.publish(block.audio, rate, self.origin + block.start)
-        azimuths = self.robot.scene.azimuths(block.end, block.yaw)
-        poses = [bearing_pose(azimuth, TALKER_DISTANCE) for azimuth in azimuths]
-        header = build_header(end, frame)
-        if self._truth.get_subscription_count():
-            self._truth.publish(PoseArray(header=header, poses=poses))
-        if poses and self._markers.get_subscription_count():
-            balls = marker(header, "true talker", Marker.SPHERE_LIST, (0.14, 0.14, 0.14), _GREEN)
-            balls.points = [pose.position for pose in poses]
-            self._markers.publish(MarkerArray(markers=[balls]))
+        scene, end = self.robot.scene, self.origin + block.end
+        joints = {"name": [JOINT, TILT_JOINT], "position": [block.yaw, block.tilt]}
+        self._joints.publish(JointState(header=build_header(end, ""), **joints))
+        self._tell_speaking(block.speaking)
+        self._audio.publish(scene.stream(block.audio), scene.sample_rate, self.origin + block.start)
+        drawn = self._markers.get_subscription_count()
+        if drawn or any(truth.get_subscription_count() for truth in self._truth.values()):
+            self._publish_truth(block, build_header(end, self.parameters.current.frame_id))
+
+    def _tell_speaking(self, speaking: bool) -> None:
+        """At each change, and again for a subscriber that comes late."""
+        if self._speaking:
+            told, self._told = self._told, (speaking, self._speaking.get_subscription_count())
+            if told != self._told:
+                self._speaking.publish(Bool(data=speaking))
+
+    def _publish_truth(self, block: RenderedBlock, header: Any) -> None:
+        markers = []
+        for topic, directions in self.robot.scene.truth(block.end, block.pose()).items():
+            poses = [bearing_pose(azimuth, TALKER_DISTANCE, up) for azimuth, up in directions]
+            self._truth[topic].publish(PoseArray(header=header, poses=poses))
+            if poses:
+                markers.append(marker(header, *_LOOKS[topic], points=[x.position for x in poses]))
+        if markers:
+            self._markers.publish(MarkerArray(markers=markers))
 
     def _report(self) -> Report:
         values = {"scene_time_s": f"{self.robot.time:.1f}"}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,7 +11,7 @@ import numpy as np
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.behaviour.motion import Motion
 from binaural_localization.behaviour.neck import Hindrance, Neck
-from binaural_localization.behaviour.settings import NeckSettings, TurningSettings
+from binaural_localization.behaviour.settings import TurningSettings
 from binaural_localization.behaviour.turner import HeadTurner, State
 from binaural_localization.localization.stamped import (
     StampedEstimate,
@@ -20,9 +19,9 @@ from binaural_localization.localization.stamped import (
     StreamSettings,
 )
 from binaural_localization.model.model import Model
+from binaural_localization.simulation.node_settings import check_model, neck_settings
 from binaural_localization.simulation.robot import (
     JOINT,
-    TRAJECTORY_TOPIC,
     RenderedBlock,
     SimulatedRobot,
 )
@@ -51,20 +50,6 @@ class Step:
     commanded: bool
 
 
-def neck_settings(scene: Scene) -> NeckSettings:
-    """The profile of a scene's neck."""
-    neck = scene.neck
-    lowest, highest = math.degrees(neck.lowest), math.degrees(neck.highest)
-    return NeckSettings(
-        JOINT,
-        lowest,
-        highest,
-        TRAJECTORY_TOPIC,
-        neck_centre_deg=min(max(0.0, lowest), highest),
-        max_speed_deg_s=min(max(math.degrees(neck.speed), 5.0), 720.0),
-    )
-
-
 def run_closed_loop(
     scene: Scene,
     model: Model,
@@ -75,6 +60,7 @@ def run_closed_loop(
     turn_head: bool = True,
 ) -> Iterator[Step]:
     """Each 40 ms of the scene. Without `turn_head` the neck keeps to the scene's own course."""
+    check_model(scene, model)
     driver = driver or Driver()
     robot = SimulatedRobot(scene)
     stream = stream or StreamSettings(microphones_on="head" if scene.on_head else "body")
@@ -90,7 +76,7 @@ def run_closed_loop(
     turner.enable(turn_head)
     rate, sent = scene.sample_rate, 0
     frames = round((driver.buffer or robot.block_seconds) * rate)
-    waiting = np.zeros((0, 2), np.float32)
+    waiting = np.zeros((0, scene.microphones), np.float32)
     on_the_way: deque[tuple[float, AudioChunk]] = deque()
     rng = np.random.default_rng(scene.seed)
     for block in robot.blocks():

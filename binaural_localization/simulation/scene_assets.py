@@ -1,28 +1,53 @@
 """The heads and recordings that a scene names: shipped ones, or files beside the scene."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import resample_poly
 
+from binaural_localization.acoustics.array import array_responses
 from binaural_localization.acoustics.responses import HeadResponses, OffPlane
 from binaural_localization.acoustics.synthetic import speech_like
 from binaural_localization.audio.file import AudioFile
 from binaural_localization.errors import BinauralError
+from binaural_localization.io.array_file import array_path, read_array, shipped_arrays
 from binaural_localization.io.response_sources import read_responses
 from binaural_localization.shipped import shipped_path
+from binaural_localization.simulation import household
+from binaural_localization.simulation.scene_fields import PROGRAMME
 
-SYNTHETIC = "synthetic"
 SYNTHETIC_SECONDS = 10
+MUSIC_UNDER_SPEECH_DB = -15
+"""In the television's programme."""
 MAX_RECORDED_SECONDS = 1200
 """Of all a scene's recordings together, which are held in memory."""
 
 
+def head_path(name: str, folder: Path) -> Path:
+    """Where a head of this name would be read from, if it is the user's own."""
+    return array_file(name, folder) or folder / Path(name).expanduser()
+
+
+def array_file(name: str, folder: Path) -> Path | None:
+    """The geometry's file, of a head that is named `array:NAME` or `array:FILE.yaml`."""
+    shape, _, text = (part.strip() for part in name.partition(":"))
+    if shape.lower() != "array":
+        return None
+    shipped = text.lower() in shipped_arrays()
+    return array_path(text if shipped else str(folder / Path(text).expanduser()))
+
+
 def read_head(name: str, folder: Path) -> HeadResponses:
-    """`kemar`, or anything that `binaural train` reads."""
+    """`kemar`, an array of bare microphones, or anything that `binaural train` reads."""
+    if path := array_file(name, folder):
+        array = read_array(str(path))
+        return array_responses(array.positions, f"array:{array.name}")
     if name.lower() != "kemar":
-        return read_responses(folder / Path(name).expanduser())
+        return read_responses(head_path(name, folder))
     with np.load(shipped_path("config", "demo", "kemar_head.npz")) as head:
         off_plane = OffPlane(head["off_azimuths"], head["off_elevations"], head["off_impulses"])
         stored = HeadResponses(
@@ -37,25 +62,35 @@ class Recordings:
     def __init__(self, folder: Path, sample_rate: int, rng: np.random.Generator) -> None:
         self.sample_rate = sample_rate
         self.paths: list[Path] = []
-        self._folder, self._rng = folder, rng
+        self._folder = folder
+        self._made: dict[str, Callable[[], NDArray[np.floating[Any]]]] = {
+            "synthetic": partial(speech_like, rng, SYNTHETIC_SECONDS, sample_rate),
+            PROGRAMME: self._programme,
+            **{name: partial(make, rng, sample_rate) for name, make in household.SOUNDS.items()},
+        }
         self._shipped = {path.stem: path for path in shipped_path("config", "demo").glob("*.ogg")}
         self._signals: dict[str, NDArray[np.float32]] = {}
         self._seconds = 0.0
 
     def get(self, name: str) -> NDArray[np.float32]:
         if name not in self._signals:
-            if name.lower() == SYNTHETIC:
-                signal = speech_like(self._rng, SYNTHETIC_SECONDS, self.sample_rate)
-                self._signals[name] = signal.astype(np.float32)
+            if make := self._made.get(name.lower()):
+                self._signals[name] = make().astype(np.float32)
             else:
                 path = self._shipped.get(name.lower(), self._folder / Path(name).expanduser())
                 self._signals[name] = self._read(path)
                 self.paths.append(path)
         return self._signals[name]
 
+    def _programme(self) -> NDArray[np.floating[Any]]:
+        """The shipped voices in turn, over music."""
+        speech = np.concatenate([(x := self.get(name)) / x.std() for name in sorted(self._shipped)])
+        music = np.resize(self.get("music"), len(speech))
+        return np.asarray(speech + music / music.std() * 10 ** (MUSIC_UNDER_SPEECH_DB / 20))
+
     def _read(self, path: Path) -> NDArray[np.float32]:
         if not path.is_file():
-            names = ", ".join([*sorted(self._shipped), SYNTHETIC])
+            names = ", ".join([*sorted(self._shipped), *self._made])
             raise BinauralError(f"There is no file {path}. Name an audio file, or one of {names}.")
         parts = []
         with AudioFile(path) as file:

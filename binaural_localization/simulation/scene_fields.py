@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from binaural_localization.acoustics.responses import ELEVATION_LIMITS_DEG
+from binaural_localization.audio.channels import MICROPHONE_LIMITS
 from binaural_localization.audio.timebase import RATE_LIMITS
 from binaural_localization.catalog import GEOMETRIES
 from binaural_localization.errors import BinauralError
@@ -17,6 +17,9 @@ MAX_SOUNDS = 2000
 MAX_COURSE_POINTS = 500
 MAX_PER_MINUTE = 60
 MAX_WALLS = 6
+MAX_FAILURES = 16
+PROGRAMME = "programme"
+"""The name of the sound that a television plays unless it is given another."""
 
 Angle = float | dict[float, float]
 """Degrees, or degrees by the second at which they are reached."""
@@ -38,21 +41,69 @@ def _course(*default: float) -> Any:
     return _degrees("An angle, or {seconds: degrees}.", *default, entries=(1, MAX_COURSE_POINTS))
 
 
-def _elevation() -> Any:
-    return setting("Above ear level.", 0.0, unit="degrees", limits=ELEVATION_LIMITS_DEG)
+def _elevation(default: float = 0.0) -> Any:
+    return setting("Above ear level.", default, unit="degrees", limits=(-90, 90))
 
 
-@dataclass(frozen=True)
-class SoundFields(Section):
-    sound: str = setting("An audio file, or the name of a shipped recording.")
-    azimuth_deg: Angle = _course()
+def _sounds(description: str) -> Any:
+    return setting(description, (), entries=(0, MAX_SOUNDS))
+
+
+def _recording(*default: str) -> Any:
+    return setting("An audio file, or the name of a shipped or synthetic sound.", *default)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlayFields(Section):
+    sound: str = _recording()
     start_s: float = _seconds("When it begins.", 0.0)
     duration_s: float | None = _seconds("A shorter recording loops.", None, least=0.001)
     from_s: float = _seconds("Where in the recording to begin.", 0.0)
     level_db: float = _level(Sound.level_db)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SoundFields(PlayFields):
+    azimuth_deg: Angle = _course()
     elevation_deg: float = _elevation()
     distance_m: float = setting(
         "It only places the sound among the walls.", Sound.distance, unit="m", limits=(0.1, 20)
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TelevisionFields(SoundFields):
+    """Without a `duration_s` it stays on to the scene's end."""
+
+    sound: str = _recording(PROGRAMME)
+    level_db: float = _level(-36.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnVoiceFields(PlayFields):
+    level_db: float = _level(-20.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoudspeakerFields(Section):
+    says: tuple[OwnVoiceFields, ...] = setting(
+        "A list of sounds, such as [{sound: commands, start_s: 2}].", entries=(1, MAX_SOUNDS)
+    )
+    fixed_to: str = setting("The part that carries it.", "head", choices=("head", "body"))
+    azimuth_deg: float = _degrees("From the microphones, in that part's frame.", 0.0)
+    elevation_deg: float = _elevation(-40.0)
+    distance_m: float = setting("From the microphones' centre.", 0.15, unit="m", limits=(0.03, 1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class FailureFields(Section):
+    microphone: int = setting(
+        "Counted from 0, in the head's order.", limits=(0, MICROPHONE_LIMITS[1] - 1)
+    )
+    start_s: float = _seconds("When it dies.", 0.0)
+    duration_s: float | None = _seconds("Unset: for good.", None, least=0.001)
+    hiss_db: float | None = setting(
+        "The noise that it gives instead. Unset: zeros.", None, unit="dBFS", limits=(-120, 0)
     )
 
 
@@ -82,6 +133,18 @@ class NeckFields(Section):
     lag_s: float = setting(
         "How far the servo is behind its setpoint.", NeckJoint.lag, limits=(0, 1)
     )
+    tilt_limits_deg: tuple[float, ...] | None = setting(
+        "Lowest and highest; up is positive. Unset: the head does not tilt.",
+        None,
+        unit="degrees",
+        limits=(-90, 90),
+        entries=(2, 2),
+    )
+    tilt_deg: Angle = _course(0.0)
+
+    def __post_init__(self) -> None:
+        if "tilt_deg" in self.nodes and not self.tilt_limits_deg:
+            raise BinauralError("neck has a tilt_deg but no joint. Add tilt_limits_deg: [-30, 45].")
 
 
 @dataclass(frozen=True)
@@ -108,8 +171,12 @@ class SceneFields(Section):
     audio_delay_s: float = setting("How late the audio is for its stamps.", 0.0, limits=(0, 2))
     room: Room | None = setting("Unset: anechoic.", None)
     walls: tuple[Wall, ...] = setting("Near surfaces.", (), entries=(0, MAX_WALLS))
-    talkers: tuple[SoundFields, ...] = setting("The ground truth.", (), entries=(0, MAX_SOUNDS))
-    noises: tuple[SoundFields, ...] = setting("Other sounds.", (), entries=(0, MAX_SOUNDS))
+    talkers: tuple[SoundFields, ...] = _sounds("People.")
+    televisions: tuple[TelevisionFields, ...] = _sounds("And radios.")
+    sounds: tuple[SoundFields, ...] = _sounds("Household sounds and music.")
+    noises: tuple[SoundFields, ...] = _sounds("Sounds that the truth leaves out.")
+    loudspeaker: LoudspeakerFields | None = setting("The robot's own voice.", None)
+    dead_microphones: tuple[FailureFields, ...] = setting("Faults.", (), entries=(0, MAX_FAILURES))
     fan: FanFields | None = setting("Steady noise from one place.", None)
     servo: Servo | None = setting("The neck's own noise.", None)
     clicks: BurstFields | None = setting("Switches and dropped pens.", None)
@@ -118,5 +185,6 @@ class SceneFields(Section):
     microphone_noise_db: float = _level(Scene.microphone_noise_db)
 
     def __post_init__(self) -> None:
-        if not (self.duration_s or self.talkers or self.noises):
+        ending = self.talkers or self.sounds or self.noises or self.loudspeaker
+        if not (self.duration_s or ending or any(one.duration_s for one in self.televisions)):
             raise BinauralError("The scene has no duration_s, and no sound to end it. Add one.")

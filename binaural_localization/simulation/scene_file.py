@@ -1,6 +1,7 @@
 """Scenes written in YAML. `scene_fields` declares what they may hold."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,19 +10,36 @@ from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.sphere import pair_responses, sphere_responses
 from binaural_localization.catalog import GEOMETRIES
 from binaural_localization.errors import BinauralError
+from binaural_localization.io.array_file import read_array
 from binaural_localization.settings import declarations
 from binaural_localization.settings_file import Section, parse_settings
 from binaural_localization.shipped import shipped_path
 from binaural_localization.simulation.noises import click, fan_noise, scattered, slam
-from binaural_localization.simulation.scene import Course, NeckJoint, Scene, Sound
-from binaural_localization.simulation.scene_assets import Recordings, read_head
+from binaural_localization.simulation.scene import (
+    Course,
+    Failure,
+    NeckJoint,
+    Scene,
+    Sound,
+    StreamLayout,
+)
+from binaural_localization.simulation.scene_assets import (
+    Recordings,
+    array_file,
+    head_path,
+    read_head,
+)
 from binaural_localization.simulation.scene_fields import (
     MAX_SECONDS,
+    FailureFields,
     FanFields,
     HeadFields,
+    LoudspeakerFields,
     NeckFields,
+    PlayFields,
     SceneFields,
     SoundFields,
+    TelevisionFields,
 )
 from binaural_localization.text_file import read_text
 
@@ -50,8 +68,13 @@ def read_scene(name: str | Path, seed: int | None = None) -> Scene:
     with top.using("head"):
         head = _head(top.head, path.parent).resampled(rate)
     recordings = Recordings(path.parent, rate, rng)
-    talkers, noises = (_sounds(top, name, recordings, head) for name in ("talkers", "noises"))
-    duration = top.duration_s or min(MAX_SECONDS, max(s.end for s in talkers + noises) + 1)
+    talkers, noises, sounds, televisions = (
+        _sounds(top, name, recordings, head)
+        for name in ("talkers", "noises", "sounds", "televisions")
+    )
+    own_voice = _own_voice(top.loudspeaker, recordings) if top.loudspeaker else ()
+    ends = [s.end for s in talkers + noises + sounds + televisions + own_voice if s.end < math.inf]
+    duration = top.duration_s or min(MAX_SECONDS, max(ends) + 1)
     if fan := top.fan:
         course, elevation = _course(fan, "azimuth_deg"), _elevation(fan, head)
         noises += (
@@ -60,7 +83,9 @@ def read_scene(name: str | Path, seed: int | None = None) -> Scene:
     for kind, bursts in ((click, top.clicks), (slam, top.door_slams)):
         if bursts:
             noises += scattered(rng, kind, rate, duration, bursts.per_minute, bursts.level_db)
-    head_files = [path.parent / Path(top.head).expanduser()] if isinstance(top.head, str) else []
+    head_files = [head_path(top.head, path.parent)] if isinstance(top.head, str) else []
+    array = array_file(top.head, path.parent) if isinstance(top.head, str) else None
+    neck = top.neck
     return Scene(
         head=head,
         duration=duration,
@@ -68,7 +93,7 @@ def read_scene(name: str | Path, seed: int | None = None) -> Scene:
         noises=noises,
         room=top.room,
         servo=top.servo,
-        neck=_neck(top.neck),
+        neck=_joint(neck, "limits_deg", "yaw_deg"),
         diffuse_noise_db=top.diffuse_noise_db,
         microphone_noise_db=top.microphone_noise_db,
         seed=seed,
@@ -76,6 +101,14 @@ def read_scene(name: str | Path, seed: int | None = None) -> Scene:
         walls=top.walls,
         on_head=top.microphones_on == "head",
         audio_delay=top.audio_delay_s,
+        tilt=_joint(neck, "tilt_limits_deg", "tilt_deg") if neck.tilt_limits_deg else None,
+        sounds=sounds,
+        televisions=tuple(_until(duration, television) for television in televisions),
+        own_voice=own_voice,
+        loudspeaker_on=top.loudspeaker.fixed_to if top.loudspeaker else Scene.loudspeaker_on,
+        failures=tuple(_failure(entry, head) for entry in top.dead_microphones),
+        layout=_layout(array) if array else None,
+        array_model=f"array:{array}" if array else "",
     )
 
 
@@ -92,31 +125,63 @@ def _content(path: Path) -> str:
 def _sounds(
     top: SceneFields, name: str, recordings: Recordings, head: HeadResponses
 ) -> tuple[Sound, ...]:
-    sounds = tuple(_sound(entry, recordings, head) for entry in getattr(top, name))
+    sounds = []
+    for entry in getattr(top, name):
+        place = _course(entry, "azimuth_deg"), _elevation(entry, head), entry.distance_m
+        sounds.append(_sound(entry, recordings, *place))
+    return _not_too_many(top, name, sounds)
+
+
+def _own_voice(loudspeaker: LoudspeakerFields, recordings: Recordings) -> tuple[Sound, ...]:
+    course, elevation = _course(loudspeaker, "azimuth_deg"), math.radians(loudspeaker.elevation_deg)
+    place = course, elevation, loudspeaker.distance_m
+    said = [_sound(entry, recordings, *place) for entry in loudspeaker.says]
+    return _not_too_many(loudspeaker, "says", said)
+
+
+def _not_too_many(section: Section, name: str, sounds: list[Sound]) -> tuple[Sound, ...]:
     starts, ends = np.sort([s.start for s in sounds]), np.sort([s.end for s in sounds])
-    with top.using(name):
+    with section.using(name):
         if np.any(starts[MAX_AT_ONCE:] < ends[:-MAX_AT_ONCE]):
             raise BinauralError(f"It has more than {MAX_AT_ONCE} at once. Spread their start_s.")
-    return sounds
+    return tuple(sounds)
 
 
-def _sound(entry: SoundFields, recordings: Recordings, head: HeadResponses) -> Sound:
+def _sound(
+    entry: PlayFields, recordings: Recordings, course: Course, elevation: float, distance: float
+) -> Sound:
     with entry.using("sound"):
         signal = recordings.get(entry.sound)
     seconds = len(signal) / recordings.sample_rate
     with entry.using("from_s"):
         if entry.from_s > max(0.0, seconds - 0.01):
             raise BinauralError(f"The recording ends at {seconds:.2f} s. Begin before that.")
+    endless = isinstance(entry, TelevisionFields)
     return Sound(
         signal[round(entry.from_s * recordings.sample_rate) :],
-        _course(entry, "azimuth_deg"),
+        course,
         entry.start_s,
-        entry.duration_s or seconds - entry.from_s,
+        entry.duration_s or (math.inf if endless else seconds - entry.from_s),
         entry.level_db,
         entry.sound,
-        _elevation(entry, head),
-        entry.distance_m,
+        elevation,
+        distance,
     )
+
+
+def _until(end: float, sound: Sound) -> Sound:
+    return replace(sound, duration=max(0.0, min(sound.duration, end - sound.start)))
+
+
+def _failure(entry: FailureFields, head: HeadResponses) -> Failure:
+    with entry.using("microphone"):
+        if entry.microphone >= head.microphones:
+            raise BinauralError(
+                f"The head has microphones 0 to {head.microphones - 1}. "
+                "Count them from 0, and not by their channels."
+            )
+    end = entry.start_s + (entry.duration_s or math.inf)
+    return Failure(entry.microphone, entry.start_s, end, entry.hiss_db)
 
 
 def _elevation(entry: SoundFields | FanFields, head: HeadResponses) -> float:
@@ -126,7 +191,7 @@ def _elevation(entry: SoundFields | FanFields, head: HeadResponses) -> float:
         if round(beyond, 3) > ELEVATION_REACH_DEG:
             raise BinauralError(
                 f"The head has responses only from {measured.min():.0f}° to {measured.max():.0f}°. "
-                "Keep within those, or use kemar, a sphere, a pair or a file with more elevations."
+                "Keep within those, or use kemar, a shape, an array or a file with more."
             )
     return math.radians(entry.elevation_deg)
 
@@ -162,14 +227,19 @@ def _head(head: str | HeadFields, folder: Path) -> HeadResponses:
     return responses.transformed(lambda impulses: impulses * gains)
 
 
-def _neck(neck: NeckFields) -> NeckJoint:
-    lowest, highest = np.radians(neck.limits_deg).tolist()
-    with neck.using("limits_deg"):
+def _layout(path: Path) -> StreamLayout | None:
+    array = read_array(str(path))
+    return StreamLayout(array.channels, array.stream_channels) if array.channels else None
+
+
+def _joint(neck: NeckFields, limits_name: str, course_name: str) -> NeckJoint:
+    lowest, highest = np.radians(getattr(neck, limits_name)).tolist()
+    with neck.using(limits_name):
         if lowest >= highest:
-            raise BinauralError("Give [lowest, highest], such as [-90, 90].")
-    course = _course(neck, "yaw_deg")
-    with neck.using("yaw_deg"):
+            raise BinauralError("Give [lowest, highest], such as [-45, 45].")
+    course = _course(neck, course_name)
+    with neck.using(course_name):
         within = lowest <= min(course.angles) <= max(course.angles) <= highest
-        if "yaw_deg" in neck.nodes and not within:
-            raise BinauralError("It goes past the neck's limits. Widen limits_deg.")
+        if course_name in neck.nodes and not within:
+            raise BinauralError(f"It goes past the neck's limits. Widen {limits_name}.")
     return NeckJoint(lowest, highest, math.radians(neck.max_speed_deg_s), course, neck.lag_s)

@@ -3,9 +3,11 @@
 import hashlib
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import soundfile
 
 from binaural_localization import angles
@@ -13,15 +15,16 @@ from binaural_localization.errors import BinauralError
 from binaural_localization.io.labels import audio_files
 from binaural_localization.io.truth import Interval, truth_path, truth_table
 from binaural_localization.outputs import Outputs
-from binaural_localization.simulation.robot import JOINT, RenderedBlock
-from binaural_localization.simulation.scene import Scene
+from binaural_localization.simulation.robot import JOINT, TILT_JOINT, RenderedBlock
+from binaural_localization.simulation.scene import Scene, Sound
 
 BAG_START = 1000.0
 """The stamp of a bag's first sample. ROS takes a zero stamp for none."""
 TRUTH_STEP = math.radians(0.5)
-"""A talker who moves further than this, as the head hears it, starts a new row."""
+"""A sound that moves further than this, as the head hears it, starts a new row."""
 _LARGEST_WAV = 2**32 - 1000
 _HEADER_BYTES = 4096
+_FLAC_CHANNELS = 8
 
 
 def check_truth_is_ours(audio: Path, scene: Scene) -> None:
@@ -49,7 +52,12 @@ def check_truth_is_ours(audio: Path, scene: Scene) -> None:
 def write_audio(
     outputs: Outputs, path: Path, scene: Scene, blocks: Iterable[RenderedBlock]
 ) -> None:
-    """24-bit stereo, and its truth beside it: in the head's frame, as a file has no neck angles."""
+    """24 bits, and its truth beside it: in the head's frame, as a file has no neck angles."""
+    if path.suffix.lower() == ".flac" and scene.stream_channels > _FLAC_CHANNELS:
+        raise BinauralError(
+            f"The scene's device has {scene.stream_channels} channels, and FLAC holds "
+            f"{_FLAC_CHANNELS}. End the name in .wav."
+        )
     with outputs.draft(path) as draft:
         table = truth_table(_render(draft, scene, blocks))
         # The comment is written before the first sample, and the truth is known after the last.
@@ -67,40 +75,62 @@ def _seal(table: bytes) -> bytes:
 
 
 def _render(path: Path, scene: Scene, blocks: Iterable[RenderedBlock]) -> list[Interval]:
-    left = round(scene.duration * scene.sample_rate)
-    kind = "RF64" if path.suffix.lower() == ".wav" and 6 * left > _LARGEST_WAV else path.suffix[1:]
-    rows: list[list[Interval]] = [[] for _ in scene.talkers]
+    left, channels = round(scene.duration * scene.sample_rate), scene.stream_channels
+    too_large = path.suffix.lower() == ".wav" and 3 * channels * left > _LARGEST_WAV
+    kind = "RF64" if too_large else path.suffix[1:]
+    rows: dict[Sound, list[Interval]] = {}
     with soundfile.SoundFile(
-        os.fsencode(path), "w", scene.sample_rate, 2, "PCM_24", format=kind
+        os.fsencode(path), "w", scene.sample_rate, channels, "PCM_24", format=kind
     ) as file:
         file.comment = _seal(b"").decode()
         for block in blocks:
-            file.write(block.audio[:left])
+            file.write(scene.stream(block.audio[:left]))
             left -= min(left, len(block.audio))
-            for index in scene.talking(block.start, block.end):
-                talker, own = scene.talkers[index], rows[index]
-                start = max(talker.start, block.start)
-                end = min(talker.end, block.end, scene.duration)
-                if end - start < 1e-3:
-                    continue
-                middle = len(block.times) // 2
-                azimuth = float(
-                    talker.course.at(block.times[middle]) - block.yaws[middle] * scene.on_head
+            for sound, row in _truth(scene, block):
+                _extend(rows.setdefault(sound, []), row)
+    truth = sorted((row for own in rows.values() for row in own), key=lambda row: row.start)
+    if scene.microphones == 2 and not any(row.elevation for row in truth):
+        return [replace(row, elevation=None) for row in truth]
+    return truth
+
+
+def _truth(scene: Scene, block: RenderedBlock) -> Iterator[tuple[Sound, Interval]]:
+    middle = len(block.times) // 2
+    for timetable, speech in ((scene.speech, True), (scene.other_sounds, False)):
+        for sound in timetable.during(block.start, block.end):
+            start, end = max(sound.start, block.start), min(sound.end, block.end, scene.duration)
+            if end - start >= 1e-3:
+                azimuth, elevation = scene.heard_from(
+                    sound, block.times[middle], block.pose(middle)
                 )
-                if own and angles.distance(own[-1].azimuth, azimuth) < TRUTH_STEP:
-                    start, azimuth = own[-1].start, own.pop().azimuth
-                own.append(Interval(start, end, angles.wrap(azimuth), talker.name))
-    return sorted((row for own in rows for row in own), key=lambda row: row.start)
+                yield sound, Interval(start, end, azimuth, sound.name, elevation, speech)
+
+
+def _extend(rows: list[Interval], row: Interval) -> None:
+    """Lengthen the last row by `row`, unless the sound has moved."""
+    if rows:
+        turn = angles.distance(rows[-1].azimuth, row.azimuth)
+        rise = abs((rows[-1].elevation or 0.0) - (row.elevation or 0.0))
+        if max(turn, rise) < TRUTH_STEP:
+            row = replace(rows.pop(), end=row.end)
+    rows.append(row)
 
 
 def write_bag(outputs: Outputs, path: Path, scene: Scene, blocks: Iterable[RenderedBlock]) -> None:
-    """`/audio`, `/joint_states` and `/truth`."""
+    """`/audio`, `/joint_states` and `/truth`; if the scene has them, other sounds and speaking."""
     from binaural_localization.bags.writer import BagWriter
 
+    speaking = None
     with outputs.draft(path) as draft, BagWriter(draft, frame_id="head_link") as bag:
         for block in blocks:
-            first = 2 if block.start else 0
-            for time, yaw in zip(block.times[first::2], block.yaws[first::2], strict=True):
-                bag.joint_state(BAG_START + float(time), {JOINT: yaw})
-            bag.audio(block.audio, scene.sample_rate, BAG_START + block.start)
-            bag.truth(BAG_START + block.end, scene.azimuths(block.end, block.yaw))
+            if scene.own_voice and block.speaking != speaking:
+                speaking = block.speaking
+                bag.speaking(BAG_START + block.start, speaking)
+            for index in range(2 if block.start else 0, len(block.times), 2):
+                tilt = {TILT_JOINT: block.tilts[index]} if scene.tilt else {}
+                positions = {JOINT: block.yaws[index], **tilt}
+                bag.joint_state(BAG_START + float(block.times[index]), positions)
+            bag.audio(scene.stream(block.audio), scene.sample_rate, BAG_START + block.start)
+            for topic, directions in scene.truth(block.end, block.pose()).items():
+                azimuths, elevations = np.reshape(directions, (-1, 2)).T.tolist()
+                bag.truth(BAG_START + block.end, azimuths, elevations, f"/{topic}")

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from binaural_localization.acoustics.responses import azimuths_and_elevations, unit_vectors
-from binaural_localization.acoustics.sphere import SPEED_OF_SOUND
-from binaural_localization.simulation.scene import Sound, Wall
+from binaural_localization.angles import azimuths_and_elevations, unit_vectors
+from binaural_localization.model.array import SPEED_OF_SOUND
+from binaural_localization.simulation.pose import Direction
+from binaural_localization.simulation.scene import Wall
 
 Array = NDArray[np.float64]
 
@@ -17,23 +18,24 @@ Array = NDArray[np.float64]
 class Echo:
     """At each of some moments: its direction in the room, and how it differs from the sound."""
 
-    bearings: Array
-    elevations: Array
+    direction: Direction
     delays: Array
     """Seconds."""
     gains: Array
 
 
-def echo(wall: Wall, sound: Sound, times: Array) -> Echo:
-    """A sound whose distance would put it behind the wall stands at the wall."""
+def echo(wall: Wall, direction: Direction, distance: float) -> Echo:
+    """Of a sound in the room. One whose distance would put it behind the wall stands at it."""
     normal = unit_vectors(math.radians(wall.azimuth_deg), math.radians(wall.elevation_deg))
-    directions = unit_vectors(sound.course.at(times), sound.elevation)
+    directions = unit_vectors(*direction)
     towards = directions @ normal
-    direct = sound.distance / np.maximum(1, sound.distance * towards / wall.distance_m)
+    direct = distance / np.maximum(1, distance * towards / wall.distance_m)
     images = direct[:, None] * directions + 2 * np.outer(wall.distance_m - direct * towards, normal)
     paths = np.linalg.norm(images, axis=1)
     gains = math.sqrt(1 - wall.absorption) * direct / paths
-    return Echo(*azimuths_and_elevations(images), (paths - direct) / SPEED_OF_SOUND, gains)
+    return Echo(
+        Direction(*azimuths_and_elevations(images)), (paths - direct) / SPEED_OF_SOUND, gains
+    )
 
 
 def longest_delay(walls: tuple[Wall, ...]) -> float:

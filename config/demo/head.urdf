@@ -1,5 +1,5 @@
 <?xml version="1.0"?>
-<!-- The simulated robot, for rviz. The limits are those of config/scenes/demo.yaml. -->
+<!-- The simulated robot, for rviz. The yaw's limits are those of config/scenes/demo.yaml. -->
 <robot name="demo_head">
   <material name="body"><color rgba="0.45 0.47 0.5 1"/></material>
   <material name="skin"><color rgba="0.12 0.47 0.82 1"/></material>
@@ -20,10 +20,19 @@
 
   <joint name="neck_yaw" type="revolute">
     <parent link="base_link"/>
-    <child link="head_link"/>
+    <child link="neck_link"/>
     <origin xyz="0 0 0.28"/>
     <axis xyz="0 0 1"/>
     <limit lower="-2.0944" upper="2.0944" velocity="2.0944" effort="1"/>
+  </joint>
+
+  <link name="neck_link"/>
+
+  <joint name="neck_tilt" type="revolute">
+    <parent link="neck_link"/>
+    <child link="head_link"/>
+    <axis xyz="0 -1 0"/>
+    <limit lower="-1.5708" upper="1.5708" velocity="2.0944" effort="1"/>
   </joint>
 
   <link name="head_link">

@@ -4,11 +4,11 @@ import pytest
 from rich.console import Console
 
 from binaural_localization.cli.dial import TALKER, Dial
-from binaural_localization.simulation.demo_log import Snapshot
+from binaural_localization.simulation.demo_log import Place, Snapshot
 
 
 def lines(bearing_deg, width=80, height=24):
-    snapshot = Snapshot(1.0, 0.0, [math.radians(bearing_deg)], None, None, "Nobody is speaking.")
+    snapshot = Snapshot(1.0, Place(0.0), [Place(math.radians(bearing_deg))], "Nobody is speaking.")
     return Console(width=width, height=height).render_lines(Dial(snapshot, 1.0, 10.0), pad=False)
 
 

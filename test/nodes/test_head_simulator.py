@@ -11,10 +11,11 @@ from builtin_interfaces.msg import Duration
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PointStamped, PoseArray
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float32, Float64MultiArray
+from std_msgs.msg import Bool, Float32, Float32MultiArray, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from visualization_msgs.msg import MarkerArray
 
+from binaural_localization.audio.messages import FLOAT32_ARRAY
 from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.shipped import shipped_path
 
@@ -57,6 +58,31 @@ def test_the_neck_follows_commands_and_the_truth_is_in_the_heads_frame(ros, tmp_
 
     ros.publisher(TOPICS["forward"], Float64MultiArray).publish(Float64MultiArray(data=[3.0]))
     ros.wait_for(lambda: rests_at(states, 90, 0.01))
+
+
+def test_an_array_on_a_tilting_neck_sends_its_stream_and_says_when_it_speaks(ros, tmp_path):
+    states, truths = ros.listen("joint_states", JointState), ros.listen("truth", PoseArray)
+    others = ros.listen("other_sounds", PoseArray)
+    more = """head: array:respeaker_usb
+        neck: {tilt_limits_deg: [-20, 40]}
+        sounds: [{sound: music, azimuth_deg: -90, duration_s: 300}]
+        loudspeaker: {says: [{sound: cards, duration_s: 300}]}"""
+    ros.add("head_simulator", scene=scene(tmp_path, 0, more), message_type=FLOAT32_ARRAY)
+    point = JointTrajectoryPoint(positions=[0.3], time_from_start=Duration(nanosec=300_000_000))
+    command = JointTrajectory(joint_names=["neck_tilt"], points=[point])
+    ros.publisher(TOPICS["trajectory"], JointTrajectory).publish(command)
+    ros.wait_for(lambda: truths and truths[-1].poses and truths[-1].poses[0].position.z < -0.413)
+    assert dict(zip(states[-1].name, states[-1].position, strict=True)) == pytest.approx(
+        {"neck_yaw": 0, "neck_tilt": 0.3}, abs=0.002
+    )
+    ros.publisher(TOPICS["forward"], Float64MultiArray).publish(Float64MultiArray(data=[0.0, -3.0]))
+    ros.wait_for(lambda: states[-1].position[1] == pytest.approx(math.radians(-20)))
+
+    speaking, audio = ros.listen("sound/speaking", Bool), ros.listen("audio", Float32MultiArray)
+    ros.wait_for(lambda: speaking and audio and others)
+    assert speaking[-1].data
+    assert len(audio[-1].data) == 6 * 640
+    assert bearing_deg(others[-1].poses[0].position) == pytest.approx(-90)
 
 
 def test_the_head_ends_up_facing_the_talker(ros, tmp_path):

@@ -3,11 +3,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.signal import coherence
 
+from binaural_localization import angles
+from binaural_localization.acoustics.array import array_responses
 from binaural_localization.acoustics.sphere import pair_responses
+from binaural_localization.simulation.pose import Pose
 from binaural_localization.simulation.robot import SimulatedRobot
 from binaural_localization.simulation.scene import (
     Course,
+    Failure,
     NeckJoint,
     Room,
     Scene,
@@ -158,3 +163,95 @@ def test_a_sound_beyond_a_wall_stands_at_it():
         talkers=talkers, walls=(Wall(distance_m=0.4, azimuth_deg=math.degrees(1), absorption=0),)
     )
     np.testing.assert_allclose(doubled, 2 * render(talkers=talkers), atol=1e-4)
+
+
+TETRAHEDRON = 0.06 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1.0]])
+ARRAY = replace(QUIET, head=array_responses(TETRAHEDRON).resampled(RATE))
+
+
+def leads_m(audio):
+    """How much nearer to the source each microphone is than their mean."""
+    spectra = np.fft.rfft(audio * np.hanning(len(audio))[:, None], axis=0)
+    correlation = np.fft.irfft(spectra[:, :1] * spectra.conj(), 64 * len(audio), axis=0)
+    lags = np.fft.fftfreq(len(correlation), 1 / len(audio))[np.argmax(correlation, axis=0)]
+    return (lags - lags.mean()) / RATE * 343
+
+
+def direction_deg(audio):
+    """Azimuth and elevation, from the delays across the tetrahedron."""
+    x, y, z = np.linalg.lstsq(TETRAHEDRON, leads_m(audio), None)[0]
+    return np.degrees([math.atan2(y, x), math.atan2(z, math.hypot(x, y))])
+
+
+def held(degrees):
+    return NeckJoint(course=Course.fixed(math.radians(degrees)))
+
+
+@pytest.mark.parametrize(
+    ("talker_deg", "yaw", "tilt", "on_head", "heard_deg"),
+    [
+        ((-143, 37), 0, 0, True, (-143, 37)),
+        ((50, 33), 50, 20, True, (0, 13)),
+        ((-130, 10), 50, 20, True, (180, 30)),
+        ((90, 30), 0, 30, True, (73.9, 25.66)),
+        ((50, 33), 50, 20, False, (50, 33)),
+    ],
+)
+def test_an_array_hears_a_talker_from_the_turned_and_tilted_head(
+    talker_deg, yaw, tilt, on_head, heard_deg
+):
+    azimuth, elevation = np.radians(talker_deg)
+    talkers = talker(Course.fixed(azimuth), elevation=elevation)
+    scene = replace(ARRAY, talkers=talkers, neck=held(yaw), tilt=held(tilt), on_head=on_head)
+    truth = scene.truth(1.0, Pose(*np.radians([yaw, tilt])))["truth"][0]
+    for found in (direction_deg(cut(render(scene), 0.5, 1)), np.degrees(truth)):
+        assert (found - heard_deg + 180) % 360 - 180 == pytest.approx([0, 0], abs=0.5)
+
+
+def test_an_arrays_diffuse_noise_comes_from_above_and_below_too():
+    """A field at ear level would be the same at two microphones one above the other."""
+    mast = array_responses(np.array([[0, 0, 0.05], [0, 0, -0.05], [0.1, 0, 0]])).resampled(RATE)
+    audio = render(head=mast, diffuse_noise_db=-30)
+    frequencies, measured = coherence(audio[:, 0], audio[:, 1], RATE)
+    ideal = np.sinc(2 * frequencies * 0.1 / 343) ** 2
+    assert np.abs(measured - ideal)[2:64].max() < 0.15
+
+
+def test_the_servo_sounds_while_the_head_tilts():
+    tilt = NeckJoint(course=Course((0.5, 1.0), (0, math.radians(60))))
+    audio = render(servo=Servo(level_db=-35), tilt=tilt)
+    assert level_db(cut(audio, 0.55, 0.95)) == pytest.approx(-35, abs=1)
+    assert level_db(cut(audio, 1.1, 2)) < -115
+
+
+@pytest.mark.parametrize(("part", "azimuth"), [("head", 0), ("body", -70)])
+def test_the_robots_voice_is_a_spherical_wave_from_the_part_that_carries_it(part, azimuth):
+    voice = talker(Course.fixed(0), 0.5, 1, elevation=math.radians(-30), distance=0.2)
+    scene = replace(ARRAY, own_voice=voice, loudspeaker_on=part, neck=held(70))
+    blocks = list(SimulatedRobot(scene).blocks())
+    audio = cut(np.concatenate([block.audio for block in blocks]), 0.6, 1.4)
+    place = 0.2 * angles.unit_vectors(*np.radians([azimuth, -30]))
+    paths = np.linalg.norm(place - TETRAHEDRON, axis=1)
+    assert leads_m(audio) == pytest.approx(paths.mean() - paths, abs=0.001)
+    below_aliasing = np.linalg.norm(np.fft.rfft(audio, axis=0)[: len(audio) // 3], axis=0)
+    assert below_aliasing * paths == pytest.approx(below_aliasing[0] * paths[0], rel=0.01)
+    assert level_db(audio) == pytest.approx(-26, abs=0.3)
+    speaking = [block for block in blocks if block.speaking]
+    assert (speaking[0].start, speaking[-1].end) == pytest.approx((0.48, 1.52))
+
+
+def test_the_robots_voice_is_too_near_to_be_as_reverberant_as_a_talker():
+    sound = talker(Course.fixed(0), duration=1, distance=0.15)
+    own, other = (render(room=Room(0.6, 20), **{who: sound}) for who in ("own_voice", "talkers"))
+    assert level_db(cut(own, 1.1, 1.3)) - level_db(cut(other, 1.1, 1.3)) == pytest.approx(
+        -20, abs=1
+    )
+
+
+def test_a_dead_microphone_gives_zeros_or_hiss_and_the_others_go_on():
+    scene = replace(ARRAY, talkers=talker(Course.fixed(1)))
+    audio = render(scene, failures=(Failure(1, 0.5, 1.0), Failure(3, 1.5, hiss_db=-60)))
+    assert not cut(audio, 0.5, 1)[:, 1].any()
+    assert level_db(cut(audio, 1.5, 2)[:, 3]) == pytest.approx(-60, abs=0.3)
+    changed = np.abs(audio - render(scene)) > 1e-4
+    assert changed.mean(axis=0) == pytest.approx([0, 0.25, 0, 0.25], abs=0.002)

@@ -5,12 +5,14 @@ import pytest
 import soundfile
 from scipy.signal import correlate
 
+from binaural_localization.acoustics.array import array_responses
 from binaural_localization.acoustics.rooms import convolve
 from binaural_localization.acoustics.sphere import pair_responses
 from binaural_localization.errors import BinauralError
-from binaural_localization.simulation import scene_assets
+from binaural_localization.simulation import household, scene_assets
+from binaural_localization.simulation.pose import Pose
 from binaural_localization.simulation.robot import SimulatedRobot
-from binaural_localization.simulation.scene import Wall
+from binaural_localization.simulation.scene import Failure, Wall
 from binaural_localization.simulation.scene_file import read_scene, shipped_scenes
 
 TALKER = "talkers:\n  - {sound: cards, azimuth_deg: 45}\n"
@@ -110,7 +112,13 @@ def test_a_scene_in_another_encoding_is_refused(read, encoding):
         (TALKER + "neck: {yaw_deg: 120}", "past the neck's limits"),
         (TALKER + "neck: {limits_deg: [90, -90]}", "lowest, highest"),
         (TALKER.replace("45", "{3: 0, 1: 5}"), "times that do not rise"),
-        (TALKER.replace("45", "45, elevation_deg: 80"), "line 2: 'elevation_deg' .* -45 to 60"),
+        (TALKER.replace("45", "45, elevation_deg: 80"), "line 2: elevation_deg .* -40° to 60°"),
+        (TALKER + "head: array:respeaker", "line 3: head .* array:respeaker_usb"),
+        (TALKER + "neck: {tilt_deg: 10}", "line 3: .* Add tilt_limits_deg"),
+        (TALKER + "neck: {tilt_limits_deg: [0, 5], tilt_deg: 10}", "Widen tilt_limits_deg"),
+        (TALKER + "dead_microphones: [{microphone: 2}]", "line 3: .* microphones 0 to 1"),
+        (TALKER + "loudspeaker: {}", "line 3: 'says' must be set"),
+        ("televisions: [{azimuth_deg: 0}]", "has no duration_s"),
         (TALKER + "walls: [{azimuth_deg: 90}]", "line 3: 'distance_m' must be set"),
         (TALKER.replace("cards", "nobody.wav"), "line 2: .* no file .*nobody.wav"),
         ("talkers: [&a {sound: cards, azimuth_deg: 0}" + ", *a" * 20 + "]", "more than 16"),
@@ -170,3 +178,60 @@ def test_a_head_measured_only_at_ear_level_refuses_a_height(read, tmp_path):
         soundfile.write(tmp_path / "head" / f"{degrees}.wav", impulse / 2, 48_000)
     with pytest.raises(BinauralError, match=r"line 2: elevation_deg .* only from 0° to 0°"):
         read(TALKER.replace("45", "45, elevation_deg: 30") + "head: head")
+
+
+def test_a_home_is_read_in_its_units(read):
+    scene = read("""
+        neck: {tilt_limits_deg: [-30, 45], tilt_deg: {1: 0, 2: 45}}
+        sounds: [{sound: Doorbell, azimuth_deg: 90, start_s: 1}]
+        televisions: [{azimuth_deg: -90, elevation_deg: 10, start_s: 0.5}]
+        loudspeaker:
+          fixed_to: body
+          distance_m: 0.4
+          says: [{sound: cards, start_s: 2, duration_s: 4}]
+        dead_microphones: [{microphone: 1, start_s: 3, duration_s: 2, hiss_db: -70}]
+    """)
+    assert scene.duration == scene.televisions[0].end == 7
+    assert (scene.tilt.highest, scene.tilt.course.at(1.5)) == (math.pi / 4, math.pi / 8)
+    assert scene.truth(2, Pose()) == {
+        "truth": [pytest.approx((-math.pi / 2, math.radians(10)))],
+        "other_sounds": [pytest.approx((math.pi / 2, 0))],
+    }
+    (voice,) = scene.own_voice
+    assert (voice.start, voice.end, voice.distance, scene.loudspeaker_on) == (2, 6, 0.4, "body")
+    assert scene.failures == (Failure(1, 3, 5, -70),)
+
+
+@pytest.mark.parametrize("rate", [8000, 48_000])
+@pytest.mark.parametrize("name", household.SOUNDS)
+def test_household_sounds_begin_at_once_and_last_as_long_at_any_rate(name, rate):
+    sound, usual = (household.SOUNDS[name](np.random.default_rng(0), x) for x in (rate, 16_000))
+    assert len(sound) / rate == pytest.approx(len(usual) / 16_000, abs=0.001)
+    assert sound[: rate // 2].std() > 0.3 * sound.std() > 0
+
+
+def test_a_device_sends_its_microphones_among_its_other_channels(read):
+    scene = read(TALKER + "head: array:respeaker_usb")
+    audio = np.array([[1, 2, 3, 6]], np.float32)
+    assert scene.stream(audio).tolist() == [[3, 1, 2, 3, 6, 3]]
+
+
+def test_an_arrays_file_lies_beside_the_scene(read, tmp_path):
+    geometry = tmp_path / "My Array.yaml"
+    geometry.write_text("microphones: [[0, 0, 0], [0.1, 0, 0], [0, 0.1, 0]]\nchannels: [2, 0, 1]")
+    scene = read(TALKER + "head: array:My Array.yaml")
+    assert scene.stream(np.array([[1, 2, 3]], np.float32)).tolist() == [[2, 3, 1]]
+    assert geometry in scene.files
+    assert scene.array_model == f"array:{geometry}"
+
+
+def test_a_head_may_be_a_folder_of_multichannel_responses(read, tmp_path):
+    (tmp_path / "head").mkdir()
+    array = array_responses(np.array([[0.05, 0, 0], [0, 0.05, 0], [0, -0.05, 0]]))
+    for degrees in range(-150, 181, 30):
+        impulse = array.nearest(math.radians(degrees))
+        soundfile.write(tmp_path / "head" / f"{degrees}.wav", impulse / 2, array.sample_rate)
+    scene = read("head: head\ntalkers: [{sound: synthetic, azimuth_deg: 135, duration_s: 1}]")
+    audio = np.concatenate([block.audio for block in SimulatedRobot(scene).blocks()])
+    lags = [np.argmax(correlate(audio[:, one], audio[:, 1])) - len(audio) + 1 for one in (0, 2)]
+    assert lags == [3, 3]  # 0.1 m / √2 at 16 kHz

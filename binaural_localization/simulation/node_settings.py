@@ -1,0 +1,43 @@
+"""How the localizer and the head turner are set up for a scene's robot."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+from binaural_localization.behaviour.settings import NeckSettings
+from binaural_localization.errors import BinauralError
+from binaural_localization.model.model import Model
+from binaural_localization.simulation.robot import JOINT, TRAJECTORY_TOPIC
+from binaural_localization.simulation.scene import Scene
+
+
+def check_model(scene: Scene, model: Model) -> None:
+    """Refuse a model that cannot be of the scene's microphones."""
+    if model.microphones != scene.microphones:
+        fix = f"Use {scene.array_model}" if scene.array_model else "Use a model of that head"
+        raise BinauralError(
+            f"The scene's head has {scene.microphones} microphones, and the model "
+            f"{model.microphones}. {fix}, or change `head` in the scene."
+        )
+
+
+def neck_settings(scene: Scene) -> NeckSettings:
+    """The profile of a scene's neck."""
+    neck = scene.neck
+    lowest, highest = math.degrees(neck.lowest), math.degrees(neck.highest)
+    return NeckSettings(
+        JOINT,
+        lowest,
+        highest,
+        TRAJECTORY_TOPIC,
+        neck_centre_deg=min(max(0.0, lowest), highest),
+        max_speed_deg_s=min(max(math.degrees(neck.speed), 5.0), 720.0),
+    )
+
+
+def node_parameters(scene: Scene) -> dict[str, dict[str, Any]]:
+    """By the nodes' names."""
+    shared = {"microphones_on": "head" if scene.on_head else "body"}
+    ears = {"ears": list(scene.layout.channels)} if scene.layout else {}
+    neck = {name: x for name, x in asdict(neck_settings(scene)).items() if x is not None}
+    return {"localizer": shared | ears, "head_turner": shared | neck}
