@@ -19,9 +19,14 @@ from binaural_localization.localization.stamped import (
     StreamSettings,
 )
 from binaural_localization.model.model import Model
-from binaural_localization.simulation.node_settings import check_model, neck_settings
+from binaural_localization.simulation.node_settings import (
+    check_model,
+    neck_settings,
+    stream_settings,
+)
 from binaural_localization.simulation.robot import (
     JOINT,
+    TILT_JOINT,
     RenderedBlock,
     SimulatedRobot,
 )
@@ -39,6 +44,7 @@ class Driver:
     neck_sign: int = 1
     """-1 is a joint that turns the other way, unknown to the nodes."""
     command_type: str = "trajectory"
+    tilt_sign: int = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +69,7 @@ def run_closed_loop(
     check_model(scene, model)
     driver = driver or Driver()
     robot = SimulatedRobot(scene)
-    stream = stream or StreamSettings(microphones_on="head" if scene.on_head else "body")
+    stream = stream or stream_settings(scene)
     localizer = StampedLocalizer(model, stream)
     commands: list[Motion] = []
     settings = replace(
@@ -80,9 +86,15 @@ def run_closed_loop(
     on_the_way: deque[tuple[float, AudioChunk]] = deque()
     rng = np.random.default_rng(scene.seed)
     for block in robot.blocks():
-        for time, yaw in zip(block.times[::2].tolist(), block.yaws[::2].tolist(), strict=True):
-            localizer.head.neck.add(time, driver.neck_sign * yaw)
-        neck.observe({JOINT: driver.neck_sign * block.yaw})
+        for index in range(0, len(block.times), 2):
+            time, pose = float(block.times[index]), block.pose(index)
+            localizer.head.neck.add(time, driver.neck_sign * float(pose.yaw))
+            if scene.tilt:
+                localizer.head.tilt.add(time, driver.tilt_sign * float(pose.tilt))
+        neck.observe(
+            {JOINT: driver.neck_sign * block.yaw, TILT_JOINT: driver.tilt_sign * block.tilt}
+        )
+        localizer.set_speaking(block.speaking)
         waiting = np.concatenate([waiting, block.audio])
         estimates = []
         while len(waiting) >= frames:

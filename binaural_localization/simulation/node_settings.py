@@ -6,8 +6,9 @@ from typing import Any
 
 from binaural_localization.behaviour.settings import NeckSettings
 from binaural_localization.errors import BinauralError
+from binaural_localization.localization.stamped import StreamSettings
 from binaural_localization.model.model import Model
-from binaural_localization.simulation.robot import JOINT, TRAJECTORY_TOPIC
+from binaural_localization.simulation.robot import JOINT, TILT_JOINT, TRAJECTORY_TOPIC
 from binaural_localization.simulation.scene import Scene
 
 
@@ -19,6 +20,11 @@ def check_model(scene: Scene, model: Model) -> None:
             f"The scene's head has {scene.microphones} microphones, and the model "
             f"{model.microphones}. {fix}, or change `head` in the scene."
         )
+
+
+def stream_settings(scene: Scene) -> StreamSettings:
+    """The localizer's defaults, with where the scene's microphones are and what tilts them."""
+    return StreamSettings(**_mounting(scene))
 
 
 def neck_settings(scene: Scene) -> NeckSettings:
@@ -37,7 +43,11 @@ def neck_settings(scene: Scene) -> NeckSettings:
 
 def node_parameters(scene: Scene) -> dict[str, dict[str, Any]]:
     """By the nodes' names."""
-    shared = {"microphones_on": "head" if scene.on_head else "body"}
     ears = {"ears": list(scene.layout.channels)} if scene.layout else {}
     neck = {name: x for name, x in asdict(neck_settings(scene)).items() if x is not None}
-    return {"localizer": shared | ears, "head_turner": shared | neck}
+    return {"localizer": _mounting(scene) | ears, "head_turner": _mounting(scene) | neck}
+
+
+def _mounting(scene: Scene) -> dict[str, Any]:
+    tilt = {"tilt_joint": TILT_JOINT, "tilt_sign": 1} if scene.tilt else {}
+    return {"microphones_on": "head" if scene.on_head else "body", **tilt}
