@@ -50,11 +50,15 @@ OURS = frozenset(
     sample_rate
     scene
     settle_s
+    speaking_tail_s
     stale_after_s
     stamp_arrays
     start_enabled
     step_deg
     take_s
+    tilt_centre_deg
+    tilt_joint
+    tilt_sign
     wrong_way_talkers
     """.split()  # noqa: SIM905
 )
