@@ -48,7 +48,7 @@ class Background(NamedTuple):
         first *= second
         coherence = covariance * first
         coherence[:count] = LOADING
-        weights = pairs.rows(_inverted(pairs.matrices(coherence)))
+        weights = pairs.rows(inverted(pairs.matrices(coherence)))
         weights *= first
         weights *= 1 / math.fsum(working.tolist())
         weights[count:] *= 2
@@ -57,7 +57,7 @@ class Background(NamedTuple):
         return cls(covariance, framed, whitening, np.add.reduce(powers, 1).tolist())
 
 
-def _inverted(matrices: NDArray[np.complex64]) -> NDArray[np.complex64]:
+def inverted(matrices: NDArray[np.complex64]) -> NDArray[np.complex64]:
     """Positive definite (size, size, bins), in place, by Gauss-Jordan elimination.
 
     That takes all the bins at once. LAPACK takes them one by one, at several times the cost.

@@ -115,3 +115,5 @@ class Estimate:
     """If asked for: 40 ms of the current talker, mono, `Localizer.voice_delay` frames behind."""
     voices: Mapping[int, NDArray[np.float32]] | None = None
     """If asked for: the same 40 ms of each talker alone, by their `Source.id`."""
+    lead_ins: Mapping[int, NDArray[np.float32]] | None = None
+    """With `voices`, for each id that is new: what comes just before, with its first word."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from binaural_localization.cues.foreground import Foreground
 from binaural_localization.cues.interface import Cues
 from binaural_localization.localization.activity import DEFAULT_THRESHOLD
 from binaural_localization.localization.front_end import Detection, FrontEnd
@@ -16,6 +17,7 @@ from binaural_localization.model.model import Model
 from binaural_localization.tracking.array_measurement import ArrayMeasurer
 from binaural_localization.tracking.measurement import EarsMeasurer, Measurement, Measurer, Tilt
 from binaural_localization.tracking.movement import Movement, MovementDetector
+from binaural_localization.voices.block import Block
 
 
 class Heard(NamedTuple):
@@ -24,12 +26,17 @@ class Heard(NamedTuple):
     movement: Movement
     measurement: Measurement | None
     detection: Detection
+    block: Block | None = None
+    """The sound itself, if it was asked for."""
 
 
 class Hearing:
     """One stream, up to the tracker."""
 
-    def __init__(self, model: Model, sample_rate: int, tilt_towards: float = 0.0) -> None:
+    def __init__(
+        self, model: Model, sample_rate: int, tilt_towards: float = 0.0, with_sound: bool = False
+    ) -> None:
+        self._with_sound = with_sound
         positions = model.array.positions if model.array else None
         self.front_end = FrontEnd(sample_rate, model.longest_delay, model.inversions, positions)
         self._cues = model.cues.open(sample_rate, model.bands)
@@ -52,10 +59,13 @@ class Hearing:
         measurements: Sequence[Measurement | None] = [None] * len(yaws)
         if any(foreground.energies):
             measurements = self._measure(self._cues.observe(foreground), movements, detections)
+        blocks: Sequence[Block | None] = [None] * len(yaws)
+        if self._with_sound:
+            blocks = _blocks(samples, foreground, detections, muted)
         return [
-            Heard(movement, None if detection.obstacle else measurement, detection)
-            for movement, measurement, detection in zip(
-                movements, measurements, detections, strict=True
+            Heard(movement, None if detection.obstacle else measurement, detection, block)
+            for movement, measurement, detection, block in zip(
+                movements, measurements, detections, blocks, strict=True
             )
         ]
 
@@ -69,6 +79,24 @@ class Hearing:
             own = Cues(cues.values[part], cues.weights[part])
             found += _measurer(self._model, left_out).measure(own, tilts[part])
         return found
+
+
+def _blocks(
+    samples: NDArray[np.float32], foreground: Foreground, detections: list[Detection], muted: bool
+) -> list[Block]:
+    count, blocks = len(samples), []
+    for index, detection in enumerate(detections):
+        own, signs = samples[:, index], (1.0,) * count
+        if detection.inverted or detection.left_out:
+            products = np.einsum("ms,ms->m", own, foreground.samples[:, index]).tolist()
+            signs = tuple(
+                0.0 if one in detection.left_out else -1.0 if product < 0 else 1.0
+                for one, product in enumerate(products)
+            )
+        powers = foreground.total[:count, index], foreground.noise[:count, index]
+        faulty = bool(detection.obstacle and detection.obstacle.is_fault)
+        blocks.append(Block(own, signs, *powers, muted, faulty))
+    return blocks
 
 
 @lru_cache(maxsize=4)

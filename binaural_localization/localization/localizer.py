@@ -16,9 +16,15 @@ from binaural_localization.localization.hearing import Heard, Hearing
 from binaural_localization.model.model import Model
 from binaural_localization.tracking.belief import Belief
 from binaural_localization.tracking.movement import Movement
+from binaural_localization.tracking.source import Source
+from binaural_localization.voices.separation import Sounds
+from binaural_localization.voices.silero import AUTO, SpeechModel, open_speech_model
+from binaural_localization.voices.speech import UNHEARD
+from binaural_localization.voices.stream import VoiceStream
 
 BATCH_BLOCKS = blocks_in(1.0)  # Enough to spread numpy's overhead, few enough to stay in the cache.
 FORGOTTEN_BLOCKS = blocks_in(12.0)
+_NO_SOUNDS = Sounds()
 AngleAt = Callable[[int], float | None]
 """From a count of frames into a chunk to the head's yaw or tilt there."""
 
@@ -30,6 +36,9 @@ class Localizer:
     standard deviations above chance. It may be changed at any time. `front_only` says that
     nobody can be more than 90° from where a `head_yaw` of zero faces. `tilt_towards` is
     the azimuth that a `head_tilt` raises, for microphones that are not mounted facing ahead.
+
+    `speech_model` is "auto" for the installed Silero VAD, or a path, or None for no speech
+    decision. `voice` and `voices` ask for those fields of each `Estimate`.
     """
 
     def __init__(
@@ -40,6 +49,9 @@ class Localizer:
         activity_threshold: float = DEFAULT_THRESHOLD,
         front_only: bool = False,
         tilt_towards: float = 0.0,
+        speech_model: SpeechModel = AUTO,
+        voice: bool = False,
+        voices: bool = False,
     ) -> None:
         if not isinstance(model, Model):
             raise BinauralError(f"{model!r} is not a model. Pass the result of load_model(name).")
@@ -52,12 +64,21 @@ class Localizer:
         self.sample_rate = int(sample_rate)
         self.activity_threshold = activity_threshold
         self._front_only, self._tilt_towards = front_only, tilt_towards
+        self._silero, note = open_speech_model(speech_model)
+        self.speech_note = note
+        """If "auto" found no speech model: what is missing, and the line that installs it."""
+        self._wanted = bool(voice), bool(voices)
+        self.voice_delay = block_length(self.sample_rate)
+        """The frames by which `Estimate.voice` and `Estimate.voices` are behind the audio."""
         self.reset()
 
     def reset(self) -> None:
         """Forget everything heard, and start `Estimate.time` again from zero."""
         self._blocks = Blocks(block_length(self.sample_rate), self.model.microphones)
-        self._hearing = Hearing(self.model, self.sample_rate, self._tilt_towards)
+        stream = self.model, self.sample_rate, self._tilt_towards
+        with_sound = bool(self._silero) or any(self._wanted)
+        self._hearing = Hearing(*stream, with_sound)
+        self._voices = VoiceStream(*stream, self._silero, *self._wanted) if with_sound else None
         self._hold = Hold()
         self._belief = Belief(self.model, self._front_only)
         self._frames = 0
@@ -73,6 +94,8 @@ class Localizer:
         self._frames += frames
         self._blocks = Blocks(self._blocks.length, self.model.microphones)
         self._hearing.front_end.interrupt()
+        if self._voices:
+            self._voices.interrupt()
         missed = min(frames // self._blocks.length, FORGOTTEN_BLOCKS)
         for _ in range(missed):
             self._hold.decide(self._belief.update(Movement(self._yaw or 0.0), None, False, 0.0))
@@ -113,7 +136,8 @@ class Localizer:
         return estimates
 
     def _estimate(self, heard: Heard, time: float) -> Estimate:
-        movement, measurement, (hit, obstacle, inverted, restlessness, left_out, failed) = heard
+        movement, measurement, detection, block = heard
+        hit, obstacle, inverted, restlessness, left_out, failed = detection
         if left_out != self._left_out:
             self._left_out = left_out
             self._belief.leave_out(left_out)
@@ -124,11 +148,29 @@ class Localizer:
             self._belief.forget()  # Whoever was heard in the other polarity was a phantom.
         active = self._hold.decide(self._belief.update(movement, measurement, hit, restlessness))
         status = obstacle or (Status.ACTIVE if active else Status.QUIET)
-        azimuth, confidence, posterior, sources, miswiring, elevation = self._belief.answer()
+        answer = self._belief.answer()
+        sources, speech, sounds = answer.sources, None, _NO_SOUNDS
         if obstacle:
             sources = tuple(replace(source, active=False) for source in sources)
-        where = (confidence, posterior.copy(), sources, movement.yaw, miswiring, inverted)
-        return Estimate(time, azimuth, active, status, *where, elevation, movement.tilt, failed)
+        if self._voices and block:
+            latest = Source(
+                answer.track, answer.azimuth, answer.confidence, elevation=answer.elevation
+            )
+            sources, sounds = self._voices.hear(block, movement, sources, latest)
+        if self._silero:
+            chances = {source.id: source.speech or 0.0 for source in sources}
+            others = [track for track, chance in chances.items() if chance <= 0.5]
+            answer = self._belief.answer_about([s.id for s in sources if s.talking], others)
+            speech = chances.get(answer.track, UNHEARD)
+        where = (
+            answer.confidence,
+            answer.posterior.copy(),
+            sources,
+            movement.yaw,
+            answer.miswiring,
+        )
+        more = (inverted, answer.elevation, movement.tilt, failed, speech)
+        return Estimate(time, answer.azimuth, active, status, *where, *more, *sounds)
 
 
 def _ramp(name: str, last: float | None, given: float | AngleAt | None, frames: int) -> AngleAt:

@@ -1,6 +1,7 @@
 """The tracks as an answer: an azimuth, its posterior, the talkers, and the odds of miswiring."""
 
 import math
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from binaural_localization.audio.timebase import blocks_in
@@ -34,6 +35,8 @@ class Answer(NamedTuple):
     sources: tuple[Source, ...]
     miswiring: float
     elevation: float | None
+    track: int
+    """The id of the source at `azimuth`, or 0 if that is not confirmed yet."""
 
 
 class Belief:
@@ -89,24 +92,39 @@ class Belief:
             self._answer = self._work_out()
         return self._answer
 
+    def answer_about(self, talkers: Collection[int], others: Collection[int]) -> Answer:
+        """The belief, given that it is about one of the tracks `talkers` and none of `others`."""
+        answer, tracks = self.answer(), self._tracker.tracks
+        rivals = [t for t in tracks if t.id in others and t.speaking > NEGLIGIBLE]
+        if not talkers or (answer.track in talkers and not rivals):
+            return answer
+        return self._about([t for t in tracks if t.id in talkers], answer.sources)
+
     def _work_out(self) -> Answer:
         tracker, confidence = self._tracker, self._locator.confidence
-        likely = [t for t in (*tracker.tracks, tracker.newcomer) if t.speaking > NEGLIGIBLE]
-        place = self._place(tracker.current)
-        posterior = place.posterior
-        if len(likely) > 1:
-            total = sum([track.speaking for track in likely])
-            parts = [self._place(track).posterior * (track.speaking / total) for track in likely]
-            posterior = sum(parts[1:], parts[0])
         sources = []
         for track in tracker.tracks:
             azimuth, own, behind, _, speed, elevation = self._place(track)
             active, sure = track.silent_blocks < SPEAKING_BLOCKS, confidence(azimuth, own)
             about = (active, behind, speed, track.spoken, elevation)
             sources.append(Source(track.id, azimuth, sure, *about))
-        sure = confidence(place.azimuth, posterior)
+        return self._about((*tracker.tracks, tracker.newcomer), tuple(sources))
+
+    def _about(self, tracks: Sequence[Track], sources: tuple[Source, ...]) -> Answer:
+        """The likeliest of `tracks` to have the turn, and the mixture of them all."""
+        current = max(tracks, key=lambda track: track.speaking)
+        least = NEGLIGIBLE * sum([track.speaking for track in tracks])
+        likely = [track for track in tracks if track.speaking > least]
+        place = self._place(current)
+        posterior = place.posterior
+        if len(likely) > 1:
+            total = sum([track.speaking for track in likely])
+            parts = [self._place(track).posterior * (track.speaking / total) for track in likely]
+            posterior = sum(parts[1:], parts[0])
+        sure = self._locator.confidence(place.azimuth, posterior)
+        miswiring = self._miswiring()
         return Answer(
-            place.azimuth, sure, posterior, tuple(sources), self._miswiring(), place.elevation
+            place.azimuth, sure, posterior, sources, miswiring, place.elevation, current.id
         )
 
     def _place(self, track: Track) -> Place:

@@ -21,4 +21,9 @@ class Source:
     elevation: float | None = None
     """Radians above the horizon. None where the microphones cannot tell."""
     speech: float | None = None
-    """The probability that this source is speech. None without a speech model."""
+    """The probability that its present or latest sound is speech. None without a speech model."""
+
+    @property
+    def talking(self) -> bool:
+        """Active, and probably speech. Without a speech model, any sound counts."""
+        return self.active and (self.speech is None or self.speech > 0.5)

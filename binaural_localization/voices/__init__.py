@@ -1,0 +1,1 @@
+"""Each track's own sound, and whether it is speech."""

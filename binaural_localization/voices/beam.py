@@ -1,0 +1,62 @@
+"""One talker's filter: an MVDR beamformer, and then a gain in each bin."""
+
+import numpy as np
+
+from binaural_localization.voices.frames import Array, Spectrum
+from binaural_localization.voices.steering import TINY, Look, applied, power
+
+# Chosen on the tuning half of `benchmarks.voices.intelligibility`.
+LOADING = 0.01
+"""Of the interference's power. It keeps an error of steering from cancelling the talker."""
+LEAST_GAIN = 0.3
+"""Against the background. A recognizer is hurt more by holes in the spectrum than by noise."""
+SMOOTHING = 0.7
+"""Of the a priori SNR, per block."""
+
+
+class Beam:
+    """Keeps its weights until it is steered again."""
+
+    def __init__(self, bins: int) -> None:
+        self.aim: tuple[Look | None, float] = None, 0.0
+        """The look and the sureness that it was last steered with."""
+        self._clean = np.zeros(bins, np.float32)
+
+    def steer(self, look: Look, sureness: float, noise: Spectrum, others: Spectrum | None) -> None:
+        """w = R⁻¹d / dᴴR⁻¹d (Capon, 1969), where R is the noise's covariance and the others'.
+
+        As far as the direction is unsure, it is one microphone instead, which misses nobody.
+        """
+        self.aim = look, sureness
+        covariance = noise if others is None else noise + others
+        size = len(covariance)
+        system = np.concatenate((covariance, look.vector[:, None]), axis=1)
+        system[:, :size] *= size / (np.trace(covariance).real + TINY)
+        for index in range(size):
+            system[index, index] += LOADING
+        weights = _solved(system)
+        weights *= sureness / (np.add.reduce(weights * look.vector.conj()).real + TINY)
+        weights[look.reference] += 1 - sureness
+        self._weights = weights.conj()
+        self._residue = np.abs(np.add.reduce(applied(noise, weights) * self._weights).real) + TINY
+
+    def hear(self, spectra: Spectrum) -> Spectrum:
+        """The next frame, after a Wiener gain from a decision-directed SNR (Ephraim and Malah,
+        1984, equation 51)."""
+        beam: Spectrum = np.add.reduce(self._weights * spectra)
+        heard = power(beam)
+        clean = np.maximum(heard - self._residue, 0)
+        clean += SMOOTHING * (self._clean - clean)
+        gain: Array = np.maximum(clean / (clean + self._residue), LEAST_GAIN)
+        self._clean = heard * gain * gain
+        beam *= gain
+        return beam
+
+
+def _solved(system: Spectrum) -> Spectrum:
+    """x in each bin's Ax = b, from (size, size + 1, bins) of a positive definite A beside b."""
+    for step in range(len(system)):
+        row = system[step, step + 1 :] * (1 / system[step, step].real)
+        system[:, step + 1 :] -= system[:, step, None] * row
+        system[step, step + 1 :] = row
+    return system[:, -1].copy()

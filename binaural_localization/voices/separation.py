@@ -1,0 +1,146 @@
+"""Each talker's voice, and the current one's."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from binaural_localization.audio.timebase import block_length, blocks_in
+from binaural_localization.tracking.movement import Movement
+from binaural_localization.tracking.source import Source
+from binaural_localization.voices.beam import Beam
+from binaural_localization.voices.block import Block
+from binaural_localization.voices.frames import Array, Frames, Spectrum, Synthesis, bin_count
+from binaural_localization.voices.interference import Interference
+from binaural_localization.voices.steering import Steering, loudest
+
+STEERING_BLOCKS = blocks_in(0.16)
+"""Between new weights, for a talker who has not moved."""
+SURENESS_STEPS = 3
+_NOBODY = Source(0, 0.0, 0.0)
+
+# Chosen on the tuning half of `benchmarks.voices.intelligibility`.
+ELSEWHERE = 1.0
+"""The prior odds that a bin is no track's, against its being a given one's."""
+
+
+class Sounds(NamedTuple):
+    """The parts of an `Estimate` that are audio."""
+
+    voice: Array | None = None
+    voices: dict[int, Array] | None = None
+    lead_ins: dict[int, Array] | None = None
+
+
+class Separation:
+    """Its output is one block behind its input."""
+
+    def __init__(self, sample_rate: int, steering: Steering, voice: bool, voices: bool) -> None:
+        self._rate, self._block = sample_rate, block_length(sample_rate)
+        self._silence = np.zeros(bin_count(self._block), np.complex64)
+        self._voice = Synthesis(self._block) if voice else None
+        self._voices: dict[int, Synthesis] | None = {} if voices else None
+        self._was_muted, self._tilt = False, 0.0
+        self.rewire(steering)
+
+    def rewire(self, steering: Steering) -> None:
+        """Other microphones work now, or have another polarity."""
+        self._steering, self._interference = steering, Interference(self._rate, steering.diffuse)
+        self._beams: dict[int, Beam] = {}
+        self._steered = STEERING_BLOCKS
+
+    def interrupt(self) -> None:
+        """Audio was lost, and with it the end of what was under way."""
+        for synthesis in (self._voice, *(self._voices or {}).values()):
+            if synthesis:
+                synthesis.add(self._silence)
+
+    def hear(
+        self,
+        frames: Frames,
+        block: Block,
+        head: Movement,
+        sources: Sequence[Source],
+        current: Source,
+    ) -> Sounds:
+        """`current` is one of `sources`, or else has an id of 0 and is not confirmed."""
+        wanted = {source.id: source for source in sources if self._voices is not None}
+        if self._voice:
+            wanted[current.id] = current if current.id else _roughly(current)
+        self._interference.age(math.hypot(head.turn, head.tilt - self._tilt))
+        self._tilt = head.tilt
+        # A frame that touches a muted block is left out, so the voice fades instead of stopping.
+        muted, self._was_muted = block.muted or self._was_muted, block.muted
+        if muted:
+            heard = dict.fromkeys(wanted, self._silence)
+        elif block.faulty:
+            heard = dict.fromkeys(wanted, self._silence)
+            heard[current.id] = frames.spectra()[loudest(frames.spectra())]
+        else:
+            heard = self._separate(frames.spectra(), block, sources, wanted)
+        voice = self._voice.add(heard[current.id]) if self._voice else None
+        if self._voices is None:
+            return Sounds(voice)
+        known, lead_ins = self._voices, {}
+        self._voices = {s.id: known.get(s.id) or Synthesis(self._block) for s in sources}
+        for track in self._voices.keys() - known.keys():
+            lead_ins[track] = self._lead_in(frames, track, self._voices[track])
+        return Sounds(voice, {t: each.add(heard[t]) for t, each in self._voices.items()}, lead_ins)
+
+    def _separate(
+        self, spectra: Spectrum, block: Block, sources: Sequence[Source], wanted: dict[int, Source]
+    ) -> dict[int, Spectrum]:
+        everyone = {source.id: source for source in sources} | wanted
+        looks = {
+            track: self._steering.look(source, self._tilt) for track, source in everyone.items()
+        }
+        sounding = [source.id for source in sources if source.active]
+        masks, shares = {}, {}
+        if len(everyone) > 1 and sounding:
+            found = dict(
+                zip(looks, self._steering.compare(spectra, [*looks.values()])[1], strict=True)
+            )
+            total = sum([found[track] for track in sounding], np.float32(ELSEWHERE))
+            shares = {track: found[track] / total for track in sounding}
+            for track in wanted:
+                if track and sounding != [track]:
+                    whole = total if track in sounding else total + found[track]
+                    masks[track] = (found[track] + ELSEWHERE) / whole
+        working = np.abs(np.array(block.signs, np.float32))
+        self._interference.learn(
+            spectra, working.dot(block.total), working.dot(block.noise), shares
+        )
+
+        self._steered += 1
+        if self._steered >= STEERING_BLOCKS or wanted.keys() - self._beams.keys():
+            self._steered = 0
+            self._interference.keep_only(set(everyone))
+            self._covariances = self._interference.covariances()
+        noise, tracks = self._covariances
+        beams, self._beams, heard = self._beams, {}, {}
+        for track in wanted:
+            beam, look = beams.get(track) or Beam(len(self._silence)), looks[track]
+            sureness = 1.0 if track else wanted[track].confidence
+            if not self._steered or beam.aim[0] is not look or beam.aim[1] != sureness:
+                rivals = [each for other, each in tracks.items() if track and other != track]
+                beam.steer(look, sureness, noise, sum(rivals[1:], rivals[0]) if rivals else None)
+            self._beams[track] = beam
+            heard[track] = beam.hear(spectra)
+            if track in masks:
+                heard[track] *= masks[track]
+        return heard
+
+    def _lead_in(self, frames: Frames, track: int, synthesis: Synthesis) -> Array:
+        """The frames before a track had an id, through its beam."""
+        beam = self._beams.get(track)
+        ages = range(len(frames) - 1, 0, -1) if beam else ()
+        blocks = [synthesis.add(beam.hear(frames.spectra(age))) for age in ages if beam]
+        return np.concatenate([np.empty(0, np.float32), *blocks])
+
+
+def _roughly(newcomer: Source) -> Source:
+    """In a few steps of confidence, so that noise does not have it steered anew in each block."""
+    confidence = round(newcomer.confidence * SURENESS_STEPS) / SURENESS_STEPS
+    return replace(newcomer, confidence=confidence) if confidence else _NOBODY

@@ -1,0 +1,112 @@
+"""The working microphones as an array: steering vectors, and which direction a bin came from."""
+
+import cmath
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from binaural_localization import angles
+from binaural_localization.cues.noise import inverted
+from binaural_localization.tracking.source import Source
+from binaural_localization.voices.frames import Array, Spectrum
+from binaural_localization.voices.responses import Responses
+
+STEP = math.radians(2)
+"""Directions are rounded to this, so that a still talker's vectors are worked out once."""
+REMEMBERED_DIRECTIONS = 24
+SENSOR_NOISE = 0.03
+"""Of a diffuse field's power. It stands for the microphones' differences too."""
+DIRECT_SHARE = 0.9
+"""Of a talker's sound in a bin that it dominates, once diffuse sound has been whitened."""
+PREFERENCE = 0.7
+"""A microphone is the reference only if it is louder than those before it by 1.5 dB."""
+TINY = np.float32(1e-24)
+
+
+class Look(NamedTuple):
+    """One direction. The arrays are (microphones, bins)."""
+
+    vector: Spectrum
+    """d, with the phase of the reference microphone."""
+    weights: Spectrum
+    """The conjugate of Γ⁻¹d / dᴴΓ⁻¹d, the superdirective beam for the diffuse covariance Γ."""
+    gain: Array
+    """(bins,): dᴴΓ⁻¹d."""
+    reference: int
+    """The microphone that hears it best."""
+
+
+class Steering:
+    """For one set of working microphones, and the bins that a stream has."""
+
+    def __init__(
+        self, responses: Responses, working: Sequence[int], bins: int, tilt_towards: float
+    ) -> None:
+        self._towards = tilt_towards
+        self._responses, self._working, self._bins = responses, list(working), bins
+        loading = np.float32(SENSOR_NOISE) * np.eye(len(working), dtype=np.float32)[..., None]
+        self.diffuse: Spectrum = responses.diffuse[np.ix_(working, working)][..., :bins] + loading
+        self._whitening = inverted(self.diffuse.copy())
+        self._look = lru_cache(REMEMBERED_DIRECTIONS)(self._work_out)
+
+    def look(self, source: Source, tilt: float) -> Look:
+        """At a source, from a head that looks up by `tilt`."""
+        rise = source.elevation or 0.0
+        return self._look(round(source.azimuth / STEP), round(rise / STEP), round(tilt / STEP))
+
+    def shares(self, spectra: Spectrum, looks: Sequence[Look], elsewhere: float) -> list[Spectrum]:
+        """Each look's beam, in so far as each bin is from there and not from the others.
+
+        `elsewhere` is the prior odds that a bin is from none of them.
+        """
+        beams, likelihoods = self.compare(spectra, looks)
+        total = sum(likelihoods, np.float32(elsewhere))
+        return [beam * (own / total) for beam, own in zip(beams, likelihoods, strict=True)]
+
+    def compare(
+        self, spectra: Spectrum, looks: Sequence[Look]
+    ) -> tuple[list[Spectrum], list[Array]]:
+        """Each look's beam, and how much likelier each bin is from there than from all round.
+
+        A complex angular central Gaussian (Ito, Araki and Nakatani, 2016), with a covariance of Γ
+        plus some ddᴴ: (1 − ρ) / (1 − ρ cos²)^M, where the angle is between the whitened x and d.
+        """
+        whole = np.add.reduce(applied(self._whitening, spectra) * spectra.conj()).real
+        scale = np.float32(DIRECT_SHARE) / (whole + TINY)
+        beams = [np.add.reduce(look.weights * spectra) for look in looks]
+        return beams, [
+            np.float32(1 - DIRECT_SHARE) / (1 - power(beam) * look.gain * scale) ** len(spectra)
+            for beam, look in zip(beams, looks, strict=True)
+        ]
+
+    def _work_out(self, azimuth: int, elevation: int, tilt: int) -> Look:
+        ahead, left, up = angles.unit_vectors(azimuth * STEP - self._towards, elevation * STEP)
+        level = complex(ahead, up) * cmath.rect(1, -tilt * STEP)
+        flat = complex(level.real, left) * cmath.rect(1, self._towards)
+        direction = np.array([flat.real, flat.imag, level.imag])
+        vector = self._responses.towards(direction)[self._working, : self._bins]
+        reference = loudest(vector)
+        vector *= np.exp(-1j * np.angle(vector[reference]))
+        weights = applied(self._whitening, vector).conj()
+        gain = (weights * vector).real.sum(axis=0) + TINY
+        return Look(vector, weights / gain, gain, reference)
+
+
+def loudest(spectra: Spectrum) -> int:
+    """Which of (microphones, bins) to take as the reference."""
+    return int(np.argmax(power(spectra).sum(axis=1) * PREFERENCE ** np.arange(len(spectra))))
+
+
+def applied(matrices: Spectrum, vectors: Spectrum) -> Spectrum:
+    """In each bin, the product of (size, size, bins) and (size, bins)."""
+    product: Spectrum = (matrices * vectors).sum(axis=1)
+    return product
+
+
+def power(spectra: Spectrum) -> Array:
+    """The squared magnitudes."""
+    squares: Array = (spectra * spectra.conj()).real
+    return squares

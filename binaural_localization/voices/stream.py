@@ -1,0 +1,77 @@
+"""One stream's tracks as voices."""
+
+from dataclasses import replace
+
+from binaural_localization.audio.timebase import block_length
+from binaural_localization.model.model import Model
+from binaural_localization.tracking.movement import Movement
+from binaural_localization.tracking.source import Source
+from binaural_localization.voices.block import Block
+from binaural_localization.voices.floor import Floor
+from binaural_localization.voices.frames import Frames, bin_count
+from binaural_localization.voices.responses import responses_of
+from binaural_localization.voices.separation import Separation, Sounds
+from binaural_localization.voices.silero import Silero
+from binaural_localization.voices.speech import Speech
+from binaural_localization.voices.steering import Steering
+
+_NO_SOUNDS = Sounds()
+
+
+class VoiceStream:
+    """The speech decision and the separation, each only if wanted, on frames that they share."""
+
+    def __init__(
+        self,
+        model: Model,
+        sample_rate: int,
+        tilt_towards: float,
+        silero: Silero | None,
+        voice: bool,
+        voices: bool,
+    ) -> None:
+        block = block_length(sample_rate)
+        self._responses, self._bins = responses_of(model), bin_count(block)
+        self._frames, self._floor = Frames(block, model.microphones), Floor()
+        self._signs = (1.0,) * model.microphones
+        self._towards = tilt_towards
+        self._steering = Steering(
+            self._responses, range(model.microphones), self._bins, tilt_towards
+        )
+        self._speech = silero and Speech(silero)
+        self._separation = None
+        if voice or voices:
+            self._separation = Separation(sample_rate, self._steering, voice, voices)
+
+    def interrupt(self) -> None:
+        """Audio was lost."""
+        self._frames.clear()
+        if self._separation:
+            self._separation.interrupt()
+
+    def hear(
+        self, block: Block, head: Movement, sources: tuple[Source, ...], latest: Source
+    ) -> tuple[tuple[Source, ...], Sounds]:
+        """`sources` with their `speech`, and the audio that the block completes.
+
+        `latest` is the likeliest to have sounded last: one of them, or else with an id of 0.
+        """
+        if block.signs != self._signs and not block.faulty:
+            self._rewire(block.signs)
+        self._frames.push(block.samples)
+        if self._speech and sources:
+            deaf = block.muted or block.faulty
+            chances = self._speech.judge(self._frames, self._steering, sources, head.tilt, deaf)
+            sources = tuple(replace(s, speech=p) for s, p in zip(sources, chances, strict=True))
+        if not self._separation:
+            return sources, _NO_SOUNDS
+        holder = self._floor.holder(sources, latest, self._speech.voiced if self._speech else ())
+        return sources, self._separation.hear(self._frames, block, head, sources, holder)
+
+    def _rewire(self, signs: tuple[float, ...]) -> None:
+        self._signs = signs
+        self._frames.rewire(signs)
+        working = [index for index, sign in enumerate(signs) if sign]
+        self._steering = Steering(self._responses, working, self._bins, self._towards)
+        if self._separation:
+            self._separation.rewire(self._steering)
