@@ -19,7 +19,7 @@ from benchmarks.turning_plan import FACING_DEG, Plan, share
 from benchmarks.turning_scenes import FIRST_WORD
 from benchmarks.turning_sides import behind, front_and_back, miswired, visitors
 from binaural_localization import load_model
-from binaural_localization.behaviour.turner import State
+from binaural_localization.behaviour.state import State
 from binaural_localization.evaluation.scores import errors_deg
 from binaural_localization.simulation.closed_loop import Driver, run_closed_loop
 from binaural_localization.simulation.scene import Course, Scene

@@ -10,7 +10,7 @@ from benchmarks import turning_scenes as scenes
 from benchmarks.turning_plan import FACING_DEG, Plan, share
 from benchmarks.turning_scenes import FIRST_WORD
 from binaural_localization import angles
-from binaural_localization.behaviour.turner import State
+from binaural_localization.behaviour.state import State
 from binaural_localization.evaluation.scores import errors_deg, is_front_back_error
 from binaural_localization.simulation.closed_loop import Driver, Step, run_closed_loop
 from binaural_localization.simulation.scene import Course, Scene

@@ -4,86 +4,94 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from binaural_localization import angles
-from binaural_localization.audio.timebase import BLOCK_SECONDS, blocks_in
+from binaural_localization.audio.timebase import BLOCK_SECONDS
+from binaural_localization.behaviour.habituation import Habituation
 from binaural_localization.behaviour.settings import TurningSettings
+from binaural_localization.behaviour.talker import FIRST_GUESS, PAUSE, Talker
 from binaural_localization.tracking.source import Source
-from binaural_localization.tracking.track import PAUSE_BLOCKS, SAME_PLACE, STRANGER
-from binaural_localization.tracking.tracker import CONFIRMING_SECONDS, EXPIRY_BLOCKS
+from binaural_localization.tracking.track import SAME_PLACE
+from binaural_localization.tracking.tracker import CONFIRMING_SECONDS
 
-PAUSE = 0.4
-"""Seconds. After a longer gap, a talker must prove again that they are not a click."""
-CLICK_PAUSE = 0.14
-"""So must a sound that was as short as a click, after a far shorter gap: clicks come in pairs."""
-FIRST_GUESS = 2.0
-"""Seconds in which the localizer may still put a new talker right, under another id."""
-WALKING = math.radians(15)
-"""Radians a second."""
+SPEECH = 0.5
+"""The probability above which a sound is a voice. The localizer has weighed it over time."""
+STRIDE = 4 * SAME_PLACE
+"""How far from where they were lost a walker may be found again."""
 
 
-@dataclass(eq=False)
-class Talker:
-    """What the localizer last said of one id, and how they have been speaking."""
+class Moment(NamedTuple):
+    """When some tracks were heard, and how the robot stood. Angles are in the fixed frame."""
 
-    source: Source
+    time: float
     yaw: float
-    """Of the microphones at that time, in the fixed frame."""
-    first_yaw: float
-    sounded: float = -math.inf
-    heard: float = -math.inf
-    """When they last sounded in a spell that was long enough to be believed."""
-    spell: float = 0.0
-    """Seconds for which they have sounded since their last pause."""
-    paused: float = 0.0
-    """When they last sounded, or could not have been heard."""
-    returned: float = -math.inf
-    """When they last began after a long pause."""
-    left_at: float = 0.0
-    """Their bearing when they last sounded before that pause."""
-    was_walking: bool = False
-    was_probed: bool = False
-    was_counted: bool = False
-    """As ahead or behind, by the check of the wiring."""
-    was_left: bool = False
-    """Attention has gone from them to another before."""
-
-    @property
-    def bearing(self) -> float:
-        return angles.wrap(self.source.azimuth + self.yaw)
-
-    @property
-    def velocity(self) -> float:
-        return self.source.speed if abs(self.source.speed) > WALKING else 0.0
-
-    @property
-    def has_turned(self) -> bool:
-        """Whether the head has since they came, by enough to tell their side."""
-        return angles.distance(self.yaw, self.first_yaw) >= SAME_PLACE
+    """Of the part that has the microphones."""
+    forward: float
+    """The body's front."""
+    room_axis: float
+    """The x axis of the odometry's frame."""
+    moving: bool
+    """Whether the neck's servos may be heard."""
 
 
 class Attention:
     """Goes promptly to a new talker, but not from one who still speaks, nor straight back."""
 
-    def __init__(self) -> None:
+    def __init__(self, mounting_yaw: float) -> None:
         self.talker: Talker | None = None
+        self.named: int | None = None
+        """The id to attend to whatever else is heard, for as long as the localizer tracks it."""
+        self.occupied = -math.inf
+        """When the robot last spoke, which is no silence of anybody's."""
         self._talkers: dict[int, Talker] = {}
-        self._since = -math.inf
+        self._habituation = Habituation(mounting_yaw)
+        self._since = self._time = -math.inf
+
+    def forget(self) -> None:
+        """Attend to nobody, and take everyone for new. What has become background stays so."""
+        self.talker, self.named, self._talkers = None, None, {}
+
+    def name(self, id: int | None) -> bool:
+        """Attend to that talker from now on, or choose freely again. False if there is none."""
+        if id is not None:
+            if id not in self._talkers:
+                return False
+            self._attend(self._talkers[id], self._time)
+        self.named = id
+        return True
 
     def hear(
-        self,
-        time: float,
-        sources: Sequence[Source],
-        yaw: float,
-        turning: bool,
-        settings: TurningSettings,
+        self, moment: Moment, sources: Sequence[Source], settings: TurningSettings
     ) -> Talker | None:
-        """Take all the tracks at `time`, and return one who has just sounded, if any has.
+        """Take all the tracks, and return one who has just sounded and could be attended.
 
-        What begins while the neck is `turning` may be its servo, and is not attended to yet.
+        What begins while the neck is moving may be its servo, and is not attended to yet.
         """
-        known, self._talkers, sounding = self._talkers, {}, None
+        time, sounding = moment.time, self._update(moment, sources, settings)
+        if (listened := time - max(self._time, self.occupied)) > 0:
+            self._habituation.advance(listened, settings.background_after_s)
+        self._time = time
+        self._habituation.hear(sounding)
+
+        if self.named not in self._talkers:
+            self.named = None
+            if self.talker and _is_ignored(self.talker, moment, settings):
+                self.talker = None
+        wanted = [one for one in self._talkers.values() if self._wants(one, moment, settings)]
+        for talker in wanted:
+            # A short word may be known for one only after it has ended.
+            if talker.heard < talker.sounded >= time - PAUSE:
+                self._consider(talker, time, settings)
+        voices = (one for one in reversed(sounding) if one in wanted)
+        return next((x for x in voices if x is self.talker or not self._dull(x, settings)), None)
+
+    def _update(
+        self, moment: Moment, sources: Sequence[Source], settings: TurningSettings
+    ) -> list[Talker]:
+        """Bring the talkers up to date, and return those who have sounded."""
+        time, yaw = moment.time, moment.yaw
+        known, self._talkers, sounding = self._talkers, {}, []
         for source in sources:
             if talker := known.get(source.id):
                 more = source.spoken - talker.source.spoken
@@ -92,12 +100,13 @@ class Attention:
                 more = min(source.spoken, CONFIRMING_SECONDS + BLOCK_SECONDS / 2)
             self._talkers[source.id] = talker
             # Little is heard during a turn, which is no pause of the talker's.
-            talker.paused = time if turning else talker.paused
+            talker.paused = time if moment.moving else talker.paused
             talker.source, talker.yaw = source, yaw
             if more > 0 and source.active:
-                sounding = talker
-                if not turning or talker.heard > -math.inf:
-                    self._note_sound(talker, time, more, settings)
+                sounding.append(talker)
+                if not moment.moving or talker.heard > -math.inf:
+                    talker.was_left &= time - talker.sounded < settings.hold_s
+                    talker.note_sound(time, more)
         return sounding
 
     def _forgotten(self, source: Source, yaw: float, sources: Sequence[Source]) -> Talker | None:
@@ -108,33 +117,27 @@ class Attention:
         near = angles.distance(source.azimuth + yaw, talker.bearing) < SAME_PLACE
         return talker if near else None
 
-    def _note_sound(
-        self, talker: Talker, time: float, seconds: float, settings: TurningSettings
-    ) -> None:
-        gap, behind = time - talker.sounded, talker.source.behind
-        talker.was_left &= gap < settings.hold_s
-        # After longer, the localizer has forgotten the side whoever speaks.
-        if PAUSE_BLOCKS < blocks_in(time - talker.paused) < EXPIRY_BLOCKS:
-            talker.returned = time
-        talker.paused = time
-        if time - talker.returned >= FIRST_GUESS:
-            talker.left_at = talker.bearing
-        elif (
-            min(behind, 1 - behind) > STRANGER / 2
-            or angles.distance(talker.bearing, talker.left_at) > SAME_PLACE
-        ):
-            # The side is in doubt again after a pause, or the place is new: it may be someone else.
-            talker.first_yaw, talker.returned = talker.yaw, -math.inf
-            talker.was_probed = talker.was_counted = False
-        lasting = talker.spell > 2.5 * BLOCK_SECONDS or talker.heard == talker.sounded
-        if gap > (PAUSE if lasting else CLICK_PAUSE):
-            talker.spell = 0.0
-        talker.sounded, talker.spell = time, talker.spell + seconds
+    def _wants(self, talker: Talker, moment: Moment, settings: TurningSettings) -> bool:
+        """Whether their present sound is of a kind, and from a place, to turn to."""
+        speech = talker.source.speech
+        followed = settings.follow == "sound" or speech is None or speech > SPEECH
+        is_named = talker.source.id == self.named
+        return is_named or (followed and not _is_ignored(talker, moment, settings))
+
+    def _dull(self, talker: Talker, settings: TurningSettings) -> bool:
+        """Whether they have become background."""
+        return 0 < settings.background_after_s <= self._habituation.habit(talker)
+
+    def _consider(self, talker: Talker, time: float, settings: TurningSettings) -> None:
         followed = talker is self.talker and talker.was_walking
         if talker.spell < settings.confirm_s - BLOCK_SECONDS / 4 and not followed:
             return
-        talker.heard, talker.was_walking = time, bool(talker.velocity)
-        if talker is not self.talker and self._yields_to(talker, settings):
+        talker.heard, talker.was_walking = talker.sounded, bool(talker.velocity)
+        if talker is not self.talker and self.named is None and self._yields_to(talker, settings):
+            self._attend(talker, time)
+
+    def _attend(self, talker: Talker, time: float) -> None:
+        if talker is not self.talker:
             if self.talker:
                 self.talker.was_left = True
             self.talker, self._since = talker, time
@@ -143,11 +146,30 @@ class Attention:
         if self.talker is None:
             return True
         silent, held = other.heard - self.talker.heard, other.heard - self._since
+        if self._dull(other, settings) and not self._habituation.share_a_place(other, self.talker):
+            return min(silent, other.heard - self.occupied) >= settings.background_patience_s
+        if self._dull(self.talker, settings) and not self._dull(other, settings):
+            return True
         if other.was_left and silent < settings.hold_s:
             earned = held >= settings.hold_s and other.spell >= settings.hold_s / 2
             return earned and silent >= settings.patience_s
         # A walker who reappears further on, or a first guess that is put right, is no rival.
-        near = angles.distance(other.bearing, self.talker.bearing) < 4 * SAME_PLACE
+        near = angles.distance(other.bearing, self.talker.bearing) < STRIDE
         if (near and self.talker.velocity) or held < FIRST_GUESS:
             return silent >= min(settings.patience_s, 1.5 * settings.confirm_s)
         return silent >= settings.patience_s
+
+
+def _is_ignored(talker: Talker, moment: Moment, settings: TurningSettings) -> bool:
+    return _is_within(talker.bearing - moment.forward, settings.ignore_robot_deg) or _is_within(
+        talker.bearing - moment.room_axis, settings.ignore_room_deg
+    )
+
+
+def _is_within(angle: float, sectors_deg: Sequence[float] | None) -> bool:
+    """Each sector goes anticlockwise from one entry to the next, once round at most."""
+    ends = sectors_deg or ()
+    return any(
+        last - first >= 360 or (math.degrees(angle) - first) % 360 < (last - first) % 360
+        for first, last in zip(ends[::2], ends[1::2], strict=True)
+    )

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from binaural_localization.behaviour.joint import SLACK, VELOCITY_SPAN, Joint
+from binaural_localization.behaviour.drive import Drive
+from binaural_localization.behaviour.joint import VELOCITY_SPAN
 from binaural_localization.behaviour.motion import Motion, NeckLimits, Waypoint
 
-LAG = 0.4
-"""Seconds by which a neck, with its joint states, may be behind its setpoint."""
 STOPPED = 0.12
 """Seconds within its jitter after which a joint has stopped: it is slower than 10° a second."""
 FRESH = 0.12
@@ -19,136 +17,147 @@ FRESH = 0.12
 LONGEST_STEP = 3
 """Periods. A stream goes no further at once, however long this process has stalled."""
 
+Send = Callable[..., None]
+"""Takes a `Motion` for each drive, all with the same times."""
+
 
 class Gate:
-    """Keeps the limits of position, speed and acceleration from where the joint is measured to be.
+    """Keeps the limits of position, speed and acceleration from where each joint is measured to be.
 
     With a `period` it streams setpoints, each a `Motion` of one waypoint. Without, it sends whole
     trajectories. ros2_control starts those at the measured position, at the measured speed or at
     none, or else at its last setpoint. The three agree only at rest, so only a stop may interrupt
     a trajectory, and each is slowed until it keeps the limits from all of them.
+
+    A command replaces the last for all the joints, so the `drives` start, stop and stream together.
+    They differ only in their range.
     """
 
-    def __init__(
-        self, limits: NeckLimits, joint: Joint, send: Callable[[Motion], None], period: float = 0.0
-    ) -> None:
-        self._motions: deque[Motion] = deque(maxlen=64)
-        self._limits, self._joint, self._send, self._period = limits, joint, send, period
-        self._streamed: Waypoint | None = None
-        self._braking: Motion | None = None
+    def __init__(self, drives: Sequence[Drive], send: Send, period: float = 0.0) -> None:
+        self._drives, self._send, self._period = drives, send, period
+        self._streamed: list[Waypoint] = []
+        """The last setpoints, while more are to come."""
+        self._braking = False
 
     @property
-    def motion(self) -> Motion | None:
-        """What the controller was last told, unless the neck has since been released."""
-        return self._motions[-1] if self._motions else None
+    def end(self) -> float:
+        """When the motions in force end; -inf if there are none."""
+        return max((motion.end for motion in self._motions), default=-math.inf)
 
-    def setpoint_at(self, time: float) -> float:
-        """What was asked for at a recent time. There must be a `motion`."""
-        begun = (one for one in reversed(self._motions) if one.waypoints[0].time <= time)
-        return next(begun, self._motions[0]).at(time).position
+    @property
+    def rested(self) -> float:
+        """Seconds for which all the joints have been seen still."""
+        return min(drive.joint.rested for drive in self._drives)
+
+    @property
+    def _motions(self) -> list[Motion]:
+        return [drive.motion for drive in self._drives if drive.motion]
 
     def is_moving(self, now: float) -> bool:
-        return self._streamed is not None or (self.motion is not None and now < self.motion.end)
+        return bool(self._streamed) or now < self.end
 
-    def go(self, now: float, goal: float, pace: float = 1.0) -> bool:
-        """Turn to `goal`, or to the limit, at that share of the top speed. False: not now."""
-        if not (math.isfinite(goal) and pace > 0 and now - self._joint.received < FRESH):
+    def go(self, now: float, goals: Sequence[float], pace: float = 1.0) -> bool:
+        """Move to `goals`, or to the limits, at that share of the top speed. False: not now."""
+        fresh = all(now - drive.joint.received < FRESH for drive in self._drives)
+        if not (all(map(math.isfinite, goals)) and pace > 0 and fresh):
             return False
-        limits = replace(self._limits, speed=min(pace, 1.0) * self._limits.speed)
-        if self._period and self.motion:
-            self._play(limits.plan(self._setpoint(now, self.motion), goal))
-        elif self.is_moving(now) or self._joint.rested < STOPPED:
+        limits = [replace(x.limits, speed=min(pace, 1.0) * x.limits.speed) for x in self._drives]
+        goals = [one.clamp(goal) for one, goal in zip(limits, goals, strict=True)]
+        if self._period and self._motions:
+            self._play(list(map(NeckLimits.plan, limits, self._setpoints(now), goals)))
+        elif self.is_moving(now) or self.rested < STOPPED:
             return False
         elif self._period:
-            self._play(limits.plan(Waypoint(now, self._joint.position), goal))
+            starts = [Waypoint(now, drive.joint.position) for drive in self._drives]
+            self._play(list(map(NeckLimits.plan, limits, starts, goals)))
         else:
-            self._play(self._from_rest(now, limits, limits.clamp(goal)))
+            self._play(self._from_rest(now, limits[0], goals))
+        self._braking = False
         return True
 
     def stop(self, now: float) -> None:
-        """Brake, unless the motion in force ends sooner."""
-        motion = self.motion
-        if motion is None or motion is self._braking or not self.is_moving(now):
+        """Brake, unless the motions in force end sooner."""
+        if self._braking or not self.is_moving(now):
             return
+        limits = [drive.limits for drive in self._drives]
         if self._period:
-            if len(motion.waypoints) > 2:  # One segment alone is a stop already.
-                self._play(self._limits.brake(self._setpoint(now, motion)))
+            if any(len(x.waypoints) > 2 for x in self._motions):  # One segment is a stop already.
+                self._play(list(map(NeckLimits.brake, limits, self._setpoints(now))))
             return
-        _, position, velocity = motion.at(now)
-        # At this distance a cubic comes to rest without turning back.
-        braking = self._join(
-            self._starts(now), lambda span: self._limits.clamp(position + velocity * span / 3)
-        )
-        if abs(braking.goal - position) < abs(motion.goal - position):
+        states = [motion.at(now) for motion in self._motions]
+
+        def rests(span: float) -> list[float]:
+            # At this distance a cubic comes to rest without turning back.
+            ends = (state.position + state.velocity * span / 3 for state in states)
+            return list(map(NeckLimits.clamp, limits, ends))
+
+        def way_left(motions: list[Motion]) -> float:
+            return math.dist([x.goal for x in motions], [x.position for x in states])
+
+        if way_left(braking := self._join(now, rests)) < way_left(self._motions):
             self._play(braking)
-        self._braking = self.motion
+        self._braking = True
 
     def release(self) -> None:
-        """Send nothing more, not even a stop, and begin the next motion where the joint is."""
-        self._motions.clear()
-        self._streamed = None
+        """Send nothing more, not even a stop, and begin the next motion where the joints are."""
+        for drive in self._drives:
+            drive.motions.clear()
+        self._streamed = []
 
     def stream(self, now: float) -> None:
-        """Send the next setpoint, if one is due. Call it every `period`."""
-        if self.motion and self._streamed:
-            setpoint = self._setpoint(now, self.motion)
-            self._streamed = setpoint if now < self.motion.end else None
-            self._send(Motion((setpoint,)))
+        """Send the next setpoints, if they are due. Call it every `period`."""
+        if self._streamed:
+            setpoints = self._setpoints(now)
+            self._streamed = setpoints if now < self.end else []
+            self._send(*(Motion((setpoint,)) for setpoint in setpoints))
 
-    def _play(self, motion: Motion) -> None:
-        self._motions.append(motion)
+    def _play(self, motions: list[Motion]) -> None:
+        for drive, motion in zip(self._drives, motions, strict=True):
+            drive.motions.append(motion)
         if self._period:
-            self._streamed = self._streamed or motion.waypoints[0]
+            self._streamed = self._streamed or [motion.waypoints[0] for motion in motions]
         else:
-            self._send(motion)
+            self._send(*motions)
 
-    def _setpoint(self, now: float, motion: Motion) -> Waypoint:
+    def _setpoints(self, now: float) -> list[Waypoint]:
         last = self._streamed
-        if last and (stall := now - last.time - LONGEST_STEP * self._period) > 0:
+        if last and (stall := now - last[0].time - LONGEST_STEP * self._period) > 0:
             if stall < STOPPED:
-                self._streamed, motion = (
-                    last._replace(time=last.time + stall),
-                    motion.delayed(stall),
-                )
+                self._streamed = [one._replace(time=one.time + stall) for one in last]
+                self._play([motion.delayed(stall) for motion in self._motions])
             else:
-                self._streamed = Waypoint(now, last.position)
-                motion = self._limits.plan(self._streamed, motion.goal)
-            self._play(motion)
-        return motion.at(now)
+                self._streamed = [Waypoint(now, one.position) for one in last]
+                afresh = zip(self._drives, self._streamed, strict=True)
+                self._play([drive.limits.plan(start, drive.destination) for drive, start in afresh])
+        return [motion.at(now) for motion in self._motions]
 
-    def _starts(self, now: float) -> list[Waypoint]:
-        """The states in which a trajectory controller may begin now."""
-        joint, motion = self._joint, self.motion
-        if motion is None or now >= motion.end:
-            starts = [Waypoint(now, joint.position), Waypoint(now, joint.position, joint.velocity)]
-            near = motion is not None and abs(motion.goal - joint.position) < 3 * SLACK
-            return [*starts, Waypoint(now, motion.goal)] if motion and near else starts
-        setpoint = motion.at(now)
-        if joint.has_jumped(now):
-            measured = motion.at(now - LAG / 2)._replace(time=now)
-        else:  # Since it was last seen, it has gone as far as its setpoint has.
-            since = setpoint.position - motion.at(joint.time).position
-            measured = Waypoint(now, joint.position + since, joint.velocity)
-        return [measured, setpoint, *(x._replace(velocity=0.0) for x in (measured, setpoint))]
-
-    def _from_rest(self, now: float, limits: NeckLimits, goal: float) -> Motion:
-        starts = self._starts(now)
-        if limits.clamp(starts[0].position) == starts[0].position:
+    def _from_rest(self, now: float, limits: NeckLimits, goals: list[float]) -> list[Motion]:
+        """In a straight line, at the pace of the joint that has furthest to go."""
+        places = [drive.joint.position for drive in self._drives]
+        way = max(abs(goal - place) for place, goal in zip(places, goals, strict=True))
+        if way and all(x.limits.clamp(x.joint.position) == x.joint.position for x in self._drives):
             for share in (1.0, 0.8, 0.6, 0.4):
-                gentler = replace(limits, acceleration=share * limits.acceleration)
-                motion = gentler.plan(starts[0], goal)
-                if len(motion.waypoints) > 1 and self._allows(starts, motion.waypoints[1]):
-                    return motion
-        return self._join(starts, lambda _: goal)
+                profile = NeckLimits(0.0, way, limits.speed, share * limits.acceleration)
+                longest = profile.plan(Waypoint(now, 0.0), way)
+                motions = list(map(longest.fitted, places, goals))
+                if len(longest.waypoints) > 1 and self._allows(now, motions):
+                    return motions
+        return self._join(now, lambda _: goals)
 
-    def _join(self, starts: list[Waypoint], goal_after: Callable[[float], float]) -> Motion:
-        """The quickest single cubic to rest, within a tenth, that is right from every start."""
-        span = VELOCITY_SPAN
+    def _join(self, now: float, goals_after: Callable[[float], list[float]]) -> list[Motion]:
+        """The quickest single cubics to rest, within a tenth, that are right from every start."""
+        span, starts = VELOCITY_SPAN, [drive.starts(now)[0] for drive in self._drives]
         while True:
-            end = Waypoint(starts[0].time + span, goal_after(span))
-            if self._allows(starts, end):
-                return Motion((starts[0], end))
+            ends = [Waypoint(now + span, goal) for goal in goals_after(span)]
+            motions = [Motion(pair) for pair in zip(starts, ends, strict=True)]
+            if self._allows(now, motions):
+                return motions
             span *= 1.1
 
-    def _allows(self, starts: Iterable[Waypoint], end: Waypoint) -> bool:
-        return all(self._limits.allow(start, end) for start in starts)
+    def _allows(self, now: float, motions: list[Motion]) -> bool:
+        """Whether the first segments keep the limits, wherever the controller begins them."""
+        return all(
+            drive.limits.allow(start, motion.waypoints[1])
+            for drive, motion in zip(self._drives, motions, strict=True)
+            for start in drive.starts(now)
+        )

@@ -1,4 +1,4 @@
-"""A neck's limits, and movements that keep them. Positions are yaws in radians, left positive."""
+"""A neck's limits, and movements that keep them. Positions are radians, left or up positive."""
 
 from __future__ import annotations
 
@@ -39,8 +39,14 @@ class Motion:
         return Motion(tuple(Waypoint(t + seconds, x, v) for t, x, v in self.waypoints))
 
     def scaled(self, sign: int) -> Motion:
-        """From yaws to joint positions, or back."""
+        """From yaws or tilts to joint positions, or back."""
         return Motion(tuple(Waypoint(t, sign * x, sign * v) for t, x, v in self.waypoints))
+
+    def fitted(self, start: float, goal: float) -> Motion:
+        """With the same timing from `start` to `goal`. It must itself begin at rest at 0."""
+        ratio = (goal - start) / self.goal
+        on_the_way = (Waypoint(t, start + ratio * x, ratio * v) for t, x, v in self.waypoints[:-1])
+        return Motion((*on_the_way, Waypoint(self.end, goal)))
 
     def at(self, time: float) -> Waypoint:
         """Where the neck should be at `time`, and how fast."""
@@ -62,7 +68,7 @@ class Motion:
 
 @dataclass(frozen=True)
 class NeckLimits:
-    """Range, speed and acceleration of the yaw joint."""
+    """Range, speed and acceleration of one joint."""
 
     lowest: float
     highest: float

@@ -1,4 +1,4 @@
-"""Noticing that `microphones_on` is wrong, from what a turn does to a talker's azimuth."""
+"""Noticing a wrong `microphones_on`, or an array's reversed neck from what a turn does."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-import numpy as np
-
 from binaural_localization import angles
 from binaural_localization.audio.timebase import blocks_in
+from binaural_localization.behaviour.state import State
+from binaural_localization.behaviour.talker import Talker, lateral
 from binaural_localization.behaviour.wrong_way import DOUBT_SECONDS
 from binaural_localization.localization.mounting import Mounting
 
@@ -29,32 +29,42 @@ class _Heard(NamedTuple):
     azimuth: float
     """From the microphones' own front."""
     base: float
+    all_round: bool
 
 
 class MountingCheck:
-    """Microphones on the head hear a talker move against a turn, and those on the body do not."""
+    """Microphones on the head hear a talker move against a turn, and those on the body do not.
+
+    On a reversed neck the talker moves with the turn. Two ears cannot tell that from a talker
+    behind, and are left to `WrongWayCheck`.
+    """
 
     def __init__(self, mounting: Mounting) -> None:
         self._mounting = mounting
         self._for = self._against = 0
+        self._suspected = State.NOT_ON_HEAD
         self._walks = False
         self._before: _Heard | None = None
         self._doubted: _Heard | None = None
         self._recent: deque[_Heard] = deque(maxlen=blocks_in(STEADY_SECONDS) + 2)
 
     @property
-    def is_wrong(self) -> bool:
-        return self._against >= PROOFS
+    def is_right(self) -> bool:
+        return self._for >= PROOFS
 
-    def doubts(self, now: float) -> bool:
-        """Whether the last turn spoke against the setting, and that talker goes on."""
+    @property
+    def fault(self) -> State | None:
+        return self._suspected if self._against >= PROOFS else None
+
+    def doubt(self, now: float) -> State | None:
+        """What the last turn spoke for, if not the settings, while that talker goes on."""
         if self._doubted and abs(now - self._recent[-1].time) > DOUBT_SECONDS:
             self._doubted = None
-        return self._doubted is not None
+        return self._suspected if self._doubted else None
 
     def needs_time(self, now: float, neck: float) -> bool:
         """Whether the talker has yet to be heard after a turn, so that the next should wait."""
-        if self._for >= PROOFS or self._walks or not self._recent:
+        if self.is_right or self._walks or not self._recent:
             return False
         before = self._before or self._recent[-1]
         turned = abs(angles.wrap(neck - before.neck)) > 2 * TOLERANCE
@@ -65,11 +75,12 @@ class MountingCheck:
         self._before = self._doubted = None
         self._recent.clear()
 
-    def hear(self, time: float, azimuth: float, neck: float, base: float) -> None:
-        """Take a talker's azimuth, heard while the neck was still."""
-        if self._for >= PROOFS:
+    def hear(self, time: float, voice: Talker, neck: float, base: float) -> None:
+        """Take a voice that has sounded while the neck was still."""
+        if self.is_right:
             return
-        heard = _Heard(time, neck, azimuth - self._mounting.mounting_yaw, base)
+        azimuth = voice.source.azimuth - self._mounting.mounting_yaw
+        heard = _Heard(time, neck, azimuth, base, voice.is_heard_all_round)
         if self._recent and abs(neck - self._recent[-1].neck) > 2 * TOLERANCE:
             self._before = self._recent[-1]
             self._recent.clear()
@@ -86,16 +97,26 @@ class MountingCheck:
         self._before = None
 
     def _judge(self, before: _Heard, after: _Heard) -> None:
-        misses = [self._miss(before, after, turn) for turn in (0.0, after.neck - before.neck)]
-        told, other = misses[::-1] if self._mounting.on_head else misses
+        turn = after.neck - before.neck
+        # By how much the microphones have turned: as the settings say, and with each fault.
+        if self._mounting.on_head:
+            expected, faults = turn, {State.NOT_ON_HEAD: 0.0}
+            if after.all_round:
+                faults[State.REVERSED] = -turn
+        else:
+            expected, faults = 0.0, {State.NOT_ON_BODY: turn}
+        told = self._miss(before, after, expected)
+        other, fault = min((self._miss(before, after, by), name) for name, by in faults.items())
         if told < TOLERANCE < other:
             self._for, self._against = self._for + 1, 0
         elif other < TOLERANCE and told > other + 2 * TOLERANCE:
-            self._against, self._doubted = self._against + 1, after
+            self._against, self._doubted, self._suspected = self._against + 1, after, fault
 
     @staticmethod
     def _miss(before: _Heard, after: _Heard, turn: float) -> float:
         """How far `after` is from the same talker after that turn, whether in front or behind."""
-        places = np.array([before.azimuth, angles.mirror(before.azimuth)])
-        lateral = np.arcsin(np.sin([*(places - turn - after.base + before.base), after.azimuth]))
-        return float(np.abs(lateral[:2] - lateral[2]).min())
+        turn += after.base - before.base
+        if after.all_round:
+            return angles.distance(before.azimuth - turn, after.azimuth)
+        places = (before.azimuth, angles.mirror(before.azimuth))
+        return min(abs(lateral(place - turn) - lateral(after.azimuth)) for place in places)

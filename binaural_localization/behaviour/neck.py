@@ -6,9 +6,9 @@ import math
 from collections.abc import Callable, Mapping
 from enum import Enum
 
-from binaural_localization.behaviour.gate import LAG, STOPPED, Gate
+from binaural_localization.behaviour.drive import ASTRAY, LAG, Drive
+from binaural_localization.behaviour.gate import STOPPED, Gate, Send
 from binaural_localization.behaviour.joint import SLACK, Joint
-from binaural_localization.behaviour.motion import Motion
 from binaural_localization.behaviour.settings import NeckSettings
 from binaural_localization.localization.yaw import STALE_AFTER
 
@@ -16,10 +16,10 @@ AT_REST = 0.3
 """Seconds within its jitter after which nobody is moving a joint: it is slower than 4° a second."""
 HELD_STALE_AFTER = 2.0
 """Seconds. Another driver, and a slower one, may report the joints that are only held."""
+RESTART = 2.0
+"""Seconds without joint states, after which their driver has probably been started anew."""
 FAR_OUTSIDE = math.radians(45)
 """The profiles' limits are up to 30° inside their joints' own."""
-ASTRAY = 3 * SLACK
-"""A neck that rests further than this from its setpoint is not following."""
 
 
 class Hindrance(str, Enum):
@@ -32,7 +32,8 @@ class Hindrance(str, Enum):
     )
     OUTSIDE = (
         "Stopped: the neck reads far outside its limits. Check neck_min_deg and neck_max_deg, "
-        "and that its driver reports radians that go below zero and do not wrap."
+        "the tilt's if given, and that its driver reports radians that go below zero and do not "
+        "wrap."
     )
     FROZEN = (
         "Stopped: the neck's joint state is frozen while it is told to turn. Check its driver, its "
@@ -48,22 +49,23 @@ class Hindrance(str, Enum):
 class Neck:
     """Feed `observe`, call `gate.stream` every period, and `check` a few times a second.
 
-    Positions are yaws: radians, left positive, whatever the joint's own sign. `clock` never jumps.
+    Positions are radians, left or up positive, whatever a joint's own sign. `clock` never jumps.
+    `send` is given the pan's motion and, if the settings let the head tilt, the tilt's.
     """
 
-    def __init__(
-        self, settings: NeckSettings, clock: Callable[[], float], send: Callable[[Motion], None]
-    ) -> None:
+    def __init__(self, settings: NeckSettings, clock: Callable[[], float], send: Send) -> None:
         self.settings, self.clock = settings, clock
-        self.pan = Joint()
-        self.gate = Gate(settings.limits, self.pan, send, settings.period)
+        self._drives = {name: Drive(axis) for name, axis in settings.axes.items()}
+        drives = list(self._drives.values())
+        self.pan, self.tilt = drives[0], drives[1] if len(drives) > 1 else None
+        self.gate = Gate(drives, send, settings.period)
         self.held: dict[str, float] = {}
         """Where the controller's other joints are to stay."""
-        self._others = {name: Joint() for name in settings.joints if name != settings.neck_joint}
+        self._others = {name: Joint() for name in settings.joints if name not in self._drives}
         self._heard = dict.fromkeys(settings.joints, -math.inf)
-        self._corridor: tuple[float, float] | None = None
-        self._frozen_at: float | None = None
-        self._goal = math.inf
+        self._frozen: tuple[Joint, float] | None = None
+        """A joint, and the reading that it is stuck at."""
+        self._goals = [math.inf] * len(drives)
         self._stopping: Hindrance | None = None
         self._busy_until = self._yield_until = -math.inf
         self._yielding = Hindrance.GIVING_WAY
@@ -75,14 +77,16 @@ class Neck:
         for name in self._heard:
             if not math.isfinite(position := positions.get(name, math.nan)):
                 continue
-            if name in self._others:
+            if drive := self._drives.get(name):
+                if time - drive.joint.time > STALE_AFTER:  # Whoever moved it unseen has finished.
+                    drive.lose_sight()
+                if time - drive.joint.time > RESTART:
+                    self.trust()
+                drive.joint.add(time, drive.sign * position, now)
+                self._heard[name] = time if fresh else self._heard[name]
+            else:
                 self._others[name].add(time, position, now)
                 self._heard[name] = time
-            else:
-                if time - self.pan.time > STALE_AFTER:  # Whoever moved it unseen has finished.
-                    self._corridor = None
-                self.pan.add(time, self.settings.neck_sign * position, now)
-                self._heard[name] = time if fresh else self._heard[name]
 
     def overruled(self, seconds: float) -> None:
         """Another client has sent the controller a command, which lasts that long."""
@@ -90,11 +94,15 @@ class Neck:
             self._give_way(Hindrance.GIVING_WAY, self.clock() + seconds)
         self.gate.release()
         self.held.clear()
-        self._frozen_at, self._busy_until = None, self.clock() + seconds + LAG
+        self._frozen, self._busy_until = None, self.clock() + seconds + LAG
 
     def trust(self) -> None:
-        """The user says that a frozen neck is mended."""
-        self._frozen_at = None
+        """A frozen neck may have been mended.
+
+        It is never tried unprompted: the motor may be off, or the reading alone be stuck while the
+        neck has turned, and any command would be a jump in one of the two cases.
+        """
+        self._frozen = None
 
     @property
     def unknown(self) -> list[str]:
@@ -109,18 +117,13 @@ class Neck:
     @property
     def is_moving(self) -> bool:
         """By our command, until it has come to rest."""
-        now, motion = self.clock(), self.gate.motion
-        coasting = motion is not None and now < motion.end + LAG and self.pan.rested < STOPPED
-        return coasting or self.gate.is_moving(now)
-
-    @property
-    def destination(self) -> float:
-        """Where it will rest if nothing more is sent."""
-        return self.gate.motion.goal if self.gate.motion else self.pan.position
+        now, gate = self.clock(), self.gate
+        return gate.is_moving(now) or (now < gate.end + LAG and gate.rested < STOPPED)
 
     @property
     def is_where_we_put_it(self) -> bool:
-        return abs(self.pan.position - self._goal) < ASTRAY
+        sent = zip(self._drives.values(), self._goals, strict=True)
+        return all(abs(drive.joint.position - goal) < ASTRAY for drive, goal in sent)
 
     def check(self) -> Hindrance | None:
         """Why it cannot be moved now, if so. It is then stopped, and left to any other user."""
@@ -132,69 +135,61 @@ class Neck:
                 self.gate.release()
         return hindrance
 
-    def go(self, goal: float, pace: float = 1.0) -> bool:
-        """As `Gate.go`, and False also while `check` finds anything."""
-        if self.check() or (self.gate.motion is None and self.pan.rested < AT_REST):
+    def go(self, yaw: float, pace: float = 1.0, tilt: float | None = None) -> bool:
+        """As `Gate.go`, and False also while `check` finds anything. No `tilt` leaves that be."""
+        if self.check() or (self.pan.motion is None and self.gate.rested < AT_REST):
             return False
         for name, joint in self._others.items():
-            # Holding a joint at its measured position each time would let it sag step by step.
-            if abs(joint.position - self.held.get(name, math.inf)) > SLACK:
-                self.held[name] = joint.position
-        if going := self.gate.go(self.clock(), goal, pace):
-            self._goal = self.destination
+            self.held[name] = _hold(joint, self.held.get(name, math.inf))
+        goals = [yaw]
+        if self.tilt:
+            tilting = self.gate.is_moving(self.clock())
+            stay = self.tilt.destination if tilting else _hold(self.tilt.joint, self._goals[1])
+            goals.append(stay if tilt is None else tilt)
+        if going := self.gate.go(self.clock(), goals, pace):
+            self._goals = [drive.destination for drive in self._drives.values()]
         return going
 
     def stop(self) -> None:
         self.gate.stop(self.clock())
 
     def _disbelief(self) -> Hindrance | None:
-        now, pan = self.clock(), self.pan
+        now, drives = self.clock(), self._drives.values()
         if self.unknown:
             return Hindrance.UNKNOWN
-        if any(joint.has_jumped(now) for joint in (pan, *self._others.values())):
-            self._corridor = None
+        if any(x.has_jumped(now) for x in (*(one.joint for one in drives), *self._others.values())):
+            for drive in drives:
+                drive.lose_sight()
             return Hindrance.JUMPS
-        if abs(self.settings.limits.clamp(pan.position) - pan.position) > FAR_OUTSIDE:
+        if any(
+            abs(x.limits.clamp(x.joint.position) - x.joint.position) > FAR_OUTSIDE for x in drives
+        ):
             return Hindrance.OUTSIDE
-        if self._frozen_at is not None and pan.position != self._frozen_at:
-            self._frozen_at = None
-        return None if self._frozen_at is None else Hindrance.FROZEN
+        if self._frozen and self._frozen[0].position != self._frozen[1]:
+            self.trust()
+        return Hindrance.FROZEN if self._frozen else None
 
     def _other_use(self) -> Hindrance | None:
-        now, pan, gate = self.clock(), self.pan, self.gate
-        tilting = any(joint.rested < AT_REST for joint in self._others.values())
-        strays = self._strays()
-        if (strays or tilting) and not self.settings.period:
-            gate.release()  # A stop would replace the other client's trajectory.
-        if strays:
+        now, drives = self.clock(), self._drives.values()
+        others_move = any(joint.rested < AT_REST for joint in self._others.values())
+        strayed = [drive for drive in drives if drive.strays(now)]
+        if (strayed or others_move) and not self.settings.period:
+            self.gate.release()  # A stop would replace the other client's trajectory.
+        if strayed:
             self._give_way(Hindrance.GIVING_WAY, now)
-        elif gate.motion and pan.rested > LAG:
-            due = gate.setpoint_at(pan.time - LAG)
-            if abs(due - pan.position) > ASTRAY:
-                if abs(due - gate.setpoint_at(pan.changed_at)) > ASTRAY:
-                    self._frozen_at = pan.position
-                    return Hindrance.FROZEN
-                self._give_way(Hindrance.NOT_FOLLOWING, now)
+        elif frozen := next((drive.joint for drive in drives if drive.is_frozen), None):
+            self._frozen = frozen, frozen.position
+            return Hindrance.FROZEN
+        elif any(drive.is_stuck for drive in drives):
+            self._give_way(Hindrance.NOT_FOLLOWING, now)
         if now < self._yield_until:
             return self._yielding
-        return Hindrance.GIVING_WAY if now < self._busy_until or tilting else None
-
-    def _strays(self) -> bool:
-        """Whether it has left the corridor from where it was to its recent setpoints.
-
-        However slow, a neck that is ours alone stays in that. One sample alone may be a stray's.
-        """
-        position, gate, now = self.pan.position, self.gate, self.clock()
-        ends = [position] if self._corridor is None else [*self._corridor]
-        setpoints = [gate.setpoint_at(now - LAG * step / 4) for step in range(5) if gate.motion]
-        low, high = min(ends + setpoints), max(ends + setpoints)
-        latest = [sample.position for sample in list(self.pan.recent)[-2:]]
-        if max(latest) < low - SLACK or min(latest) > high + SLACK:
-            self._corridor = position, position
-            return True
-        ends = [min(max(position, low), high), *setpoints]
-        self._corridor = min(ends), max(ends)
-        return False
+        return Hindrance.GIVING_WAY if now < self._busy_until or others_move else None
 
     def _give_way(self, reason: Hindrance, since: float) -> None:
         self._yielding, self._yield_until = reason, since + self.settings.give_way_s
+
+
+def _hold(joint: Joint, held_at: float) -> float:
+    """Holding a joint at its measured position each time would let it sag step by step."""
+    return joint.position if abs(joint.position - held_at) > SLACK else held_at

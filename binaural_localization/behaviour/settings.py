@@ -2,13 +2,26 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from binaural_localization.behaviour.motion import NeckLimits
 from binaural_localization.errors import BinauralError
-from binaural_localization.localization.mounting import NeckConvention
+from binaural_localization.localization.mounting import NeckConvention, TiltConvention
 from binaural_localization.settings import setting
 
 _FROM_PROFILE = "It comes from a robot:= profile or your parameter file."
+_SECTORS = (
+    "Pairs of degrees, each from its first anticlockwise to its second: "
+    "[30, 60, 170, -170] is 30° to 60° left, and straight behind."
+)
+
+
+class Axis(NamedTuple):
+    """A joint that is moved. `limits` and `centre` are radians, left or up positive."""
+
+    sign: int
+    limits: NeckLimits
+    centre: float
 
 
 @dataclass(frozen=True)
@@ -31,7 +44,7 @@ class NeckSettings(NeckConvention):
     )
     command_joints: tuple[str, ...] | None = setting(
         "All the controller's joints, in its order. The others are held where they are. "
-        "Unset: the neck joint alone.",
+        "Unset: those that are moved.",
         None,
     )
     command_rate_hz: float = setting(
@@ -44,7 +57,7 @@ class NeckSettings(NeckConvention):
         limits=(10, 2000),
     )
     max_speed_deg_s: float = setting(
-        "The fastest turn to command.", 120.0, unit="degrees/s", limits=(5, 720)
+        "The fastest turn or tilt to command.", 120.0, unit="degrees/s", limits=(5, 720)
     )
     max_acceleration_deg_s2: float = setting(
         "The hardest start and stop to command.", 600.0, unit="degrees/s²", limits=(10, 10_000)
@@ -57,26 +70,21 @@ class NeckSettings(NeckConvention):
     )
 
     def __post_init__(self) -> None:
-        lowest, highest = self.neck_min_deg, self.neck_max_deg
-        if highest - lowest < 10:
-            raise BinauralError(
-                f"The neck's range is {lowest:g}° to {highest:g}°. Give neck_min_deg and "
-                "neck_max_deg in degrees, not radians, the lower first and at least 10° apart."
-            )
-        if not lowest <= self.neck_centre_deg <= highest:
-            raise BinauralError(
-                f"The neck's centre, {self.neck_centre_deg:g}°, is outside its range. "
-                "Set neck_centre_deg to the position at which the head faces forward."
-            )
-        if self.joints.count(self.neck_joint) != 1 or len(set(self.joints)) < len(self.joints):
+        _check_range("neck", self.neck_min_deg, self.neck_max_deg, self.neck_centre_deg)
+        if not set(self.axes) <= set(self.joints) or len(set(self.joints)) < len(self.joints):
             raise BinauralError(
                 f"command_joints is {list(self.joints)}. List each of the controller's joints "
-                f"once, the neck's ({self.neck_joint}) among them."
+                f"once, the neck's ({', '.join(self.axes)}) among them."
             )
 
     @property
+    def axes(self) -> dict[str, Axis]:
+        """By joint, the pan first."""
+        return {self.neck_joint: Axis(self.neck_sign, self.limits, self.centre)}
+
+    @property
     def joints(self) -> tuple[str, ...]:
-        return self.command_joints or (self.neck_joint,)
+        return self.command_joints or tuple(self.axes)
 
     @property
     def period(self) -> float:
@@ -86,14 +94,84 @@ class NeckSettings(NeckConvention):
     @property
     def limits(self) -> NeckLimits:
         """As yaws: radians, left positive."""
-        ends = (self.neck_sign * math.radians(x) for x in (self.neck_min_deg, self.neck_max_deg))
-        lowest, highest = sorted(ends)
+        return self._limits(self.neck_sign, self.neck_min_deg, self.neck_max_deg)
+
+    def _limits(self, sign: int, *ends_deg: float) -> NeckLimits:
+        lowest, highest = sorted(sign * math.radians(end) for end in ends_deg)
         speed, acceleration = self.max_speed_deg_s, self.max_acceleration_deg_s2
         return NeckLimits(lowest, highest, math.radians(speed), math.radians(acceleration))
 
 
+@dataclass(frozen=True, kw_only=True)
+class PanTiltSettings(TiltConvention, NeckSettings):
+    """The tilt joint is moved only if it is given limits. Naming it is for the localizer too."""
+
+    tilt_min_deg: float | None = setting(
+        "The lowest position of tilt_joint to command. With tilt_max_deg, it makes the head tilt "
+        "to talkers whose elevation is heard. Unset: the head never tilts.",
+        None,
+        unit="degrees",
+        limits=(-360, 360),
+    )
+    tilt_max_deg: float | None = setting(
+        "The highest position of tilt_joint to command.", None, unit="degrees", limits=(-360, 360)
+    )
+
+    def __post_init__(self) -> None:
+        TiltConvention.__post_init__(self)
+        if self.tilt_min_deg is not None or self.tilt_max_deg is not None:
+            self._check_tilt()
+        NeckSettings.__post_init__(self)
+
+    @property
+    def axes(self) -> dict[str, Axis]:
+        if self.tilt_min_deg is None or self.tilt_max_deg is None or self.tilt_sign is None:
+            return super().axes
+        limits = self._limits(self.tilt_sign, self.tilt_min_deg, self.tilt_max_deg)
+        level = self.tilt_sign * math.radians(self.tilt_centre_deg)
+        return super().axes | {self.tilt_joint: Axis(self.tilt_sign, limits, level)}
+
+    def _check_tilt(self) -> None:
+        if self.tilt_min_deg is None or self.tilt_max_deg is None:
+            raise BinauralError(
+                "The tilt has only one limit. Give both tilt_min_deg and tilt_max_deg for the head "
+                "to tilt, or neither."
+            )
+        if self.tilt_joint in ("", self.neck_joint):
+            raise BinauralError(
+                "The tilt has limits but no joint of its own. Set tilt_joint to the joint that "
+                "nods the head, and tilt_sign."
+            )
+        if self.command_type == "forward" and not self.command_joints:
+            raise BinauralError(
+                "A forward controller's commands have no names. "
+                "Set command_joints to its joints, in its order."
+            )
+        _check_range("tilt", self.tilt_min_deg, self.tilt_max_deg, self.tilt_centre_deg)
+
+
+def _check_range(part: str, lowest: float, highest: float, centre: float) -> None:
+    if highest - lowest < 10:
+        raise BinauralError(
+            f"The {part}'s range is {lowest:g}° to {highest:g}°. Give {part}_min_deg and "
+            f"{part}_max_deg in degrees, not radians, the lower first and at least 10° apart."
+        )
+    if not lowest <= centre <= highest:
+        raise BinauralError(
+            f"The {part}'s centre, {centre:g}°, is outside its range. "
+            f"Set {part}_centre_deg to the position at which the head faces forward."
+        )
+
+
 @dataclass(frozen=True)
 class TurningSettings:
+    follow: str = setting(
+        "speech turns only to voices, and sound to anything. "
+        "They are the same where the localizer has no speech model.",
+        "speech",
+        choices=("speech", "sound"),
+        live=True,
+    )
     confirm_s: float = setting(
         "How long a sound must be heard from one place before the head turns to it. "
         "Lower chases clicks; higher is slow to answer.",
@@ -105,6 +183,13 @@ class TurningSettings:
     dead_band_deg: float = setting(
         "The head stays still while the talker is this close to straight ahead.",
         5.0,
+        unit="degrees",
+        limits=(1, 45),
+        live=True,
+    )
+    tilt_dead_band_deg: float = setting(
+        "The same for the tilt. Elevation is heard less exactly: about 8° with a flat array.",
+        12.0,
         unit="degrees",
         limits=(1, 45),
         live=True,
@@ -122,6 +207,36 @@ class TurningSettings:
         2.0,
         unit="s",
         limits=(0, 60),
+        live=True,
+    )
+    background_after_s: float = setting(
+        "A voice that keeps its place and hardly stops for this long, as a television's does, is "
+        "background: anyone else is preferred. 0 never gets used to one.",
+        15.0,
+        unit="s",
+        limits=(0, 3600),
+        live=True,
+    )
+    background_patience_s: float = setting(
+        "How long the attended talker must be silent before a background voice can take over.",
+        6.0,
+        unit="s",
+        limits=(0, 3600),
+        live=True,
+    )
+    ignore_robot_deg: tuple[float, ...] | None = setting(
+        f"Directions never to turn to, from the body's front. {_SECTORS}",
+        None,
+        unit="degrees",
+        limits=(-360, 360),
+        live=True,
+    )
+    ignore_room_deg: tuple[float, ...] | None = setting(
+        "The same from the x axis of the odom frame, so that they stay put as the base turns. "
+        "Without odom, the body's front is that axis.",
+        None,
+        unit="degrees",
+        limits=(-360, 360),
         live=True,
     )
     probe_deg: float = setting(
@@ -153,3 +268,10 @@ class TurningSettings:
         limits=(0, 100),
         live=True,
     )
+
+    def __post_init__(self) -> None:
+        for name in ("ignore_robot_deg", "ignore_room_deg"):
+            if len(ends := getattr(self, name) or ()) % 2:
+                raise BinauralError(
+                    f"'{name}' has an odd number of entries, {len(ends)}. {_SECTORS}"
+                )

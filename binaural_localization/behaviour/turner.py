@@ -4,66 +4,36 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from enum import Enum
+from dataclasses import replace
+from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
 from binaural_localization import angles
-from binaural_localization.behaviour.attention import PAUSE, Attention, Talker
-from binaural_localization.behaviour.mounting_check import MountingCheck
+from binaural_localization.behaviour.aim import ECHO, Aim, Target
+from binaural_localization.behaviour.attention import Attention, Moment
 from binaural_localization.behaviour.neck import Hindrance, Neck
 from binaural_localization.behaviour.posteriors import PosteriorPeaks
+from binaural_localization.behaviour.set_up import SetUpChecks
 from binaural_localization.behaviour.settings import TurningSettings
-from binaural_localization.behaviour.wrong_way import WrongWayCheck
+from binaural_localization.behaviour.state import State
+from binaural_localization.behaviour.talker import PAUSE, Talker
 from binaural_localization.localization.mounting import Mounting
-from binaural_localization.localization.yaw import HeadYaw, YawFollower
+from binaural_localization.localization.yaw import HeadYaw, YawFollower, YawHistory
 from binaural_localization.tracking.source import Source
 
-ECHO = 0.25
-"""Seconds for which servo noise is still heard after a turn."""
 STILL = math.radians(0.7)
-SETTLING = 1.0
-"""Seconds after a turn in which its aim is refined, however wide the dead band."""
-FINE = math.radians(2)
-STREAMED_LEAD, TRAJECTORY_LEAD = 0.2, 0.5
-"""Seconds ahead of a walker at which to aim. A trajectory is not corrected until it has ended."""
-COARSE = math.radians(20)
-"""The error that audio 150 ms late makes at full speed."""
+"""A neck that has turned less than this within `ECHO` made no noise."""
 FORGET = 60.0
-UNSURE_SIDE = 0.03
-"""With this much probability on the other side of the ears, a talker is worth a probe."""
-ABEAM = math.radians(15)
-"""This near an ear, the two sides are one place."""
+"""Seconds of silence after which a talker is dropped, if the head never returns to centre."""
+STALE_SHOWN = 2.0
+"""Seconds for which a stale message is reported: longer than the period of the diagnostics."""
 
 
-class State(str, Enum):
-    """What the turner is doing, or why nothing."""
-
-    DISABLED = "Disabled: the head is left alone."
-    WRONG_WAY = (
-        "Stopped: turning made the error grow. The ears may be swapped (run `binaural check`), "
-        "neck_sign may be wrong, or the localizer may get no joint states. "
-        "Mend that, then call the enable service."
-    )
-    IN_DOUBT = (
-        "Stopped until it is quiet: turning made the error grow. Unless the talker is behind the "
-        "robot, the ears are swapped (run `binaural check`) or neck_sign is wrong."
-    )
-    NOT_ON_HEAD = (
-        "Stopped: the talker's azimuth stays the same when the neck turns. If the microphones do "
-        "not turn with the head, set microphones_on: body for this node and the localizer."
-    )
-    NOT_ON_BODY = (
-        "Stopped: the talker's azimuth changes when the neck turns. If the microphones turn with "
-        "the head, set microphones_on: head for this node and the localizer."
-    )
-    STALE = "Not moving: the posteriors are stale. Check the clocks, use_sim_time and the load."
-    IDLE = "Nobody is speaking."
-    PROBING = "Turning a little, to tell front from back."
-    TURNING = "Turning to a talker."
-    FACING = "Facing a talker."
-    AT_LIMIT = "Looking as far as the neck allows."
-    RETURNING = "Returning to centre."
+class Gaze(NamedTuple):
+    source: Source
+    """The attended talker, however far out of reach."""
+    speaks: bool
 
 
 class HeadTurner:
@@ -82,66 +52,134 @@ class HeadTurner:
         self.settings = settings or TurningSettings()
         self.state: State | Hindrance = Hindrance.UNKNOWN
         self.muted = False
-        """While the robot speaks, it hears nobody and keeps facing whom it faced."""
+        """The robot speaks and hears nobody. It keeps facing whom it faced."""
+        self.speaking = False
+        """The robot speaks and goes on hearing. It keeps facing them until another speaks."""
         self.miswiring = 0.0
         """Keep it at the localizer's latest `Estimate.miswiring`."""
         self._neck, self._head, self._mounting = neck, head, mounting or Mounting()
         self._follower = YawFollower(head)
         self._peaks = PosteriorPeaks(self._mounting.mounting_yaw)
-        self._mounting_check = MountingCheck(self._mounting)
-        self._wrong_mounting = State.NOT_ON_HEAD if self._mounting.on_head else State.NOT_ON_BODY
-        self._halted: State | None = None
-        self._check = WrongWayCheck()
-        self._now = self._stale_at = self._occupied = self._settling_until = -math.inf
-        self._attention = Attention()
-        self._probing: Talker | None = None
-        self._last_stamp = self._heard_still = self._moved = -math.inf
+        self._attention = Attention(self._mounting.mounting_yaw)
+        self._checks = SetUpChecks(self._mounting)
+        self._aim = Aim(neck, self._mounting)
+        self._disabled = False
+        self._now = self._stale_at = self._last_stamp = -math.inf
+        self._attended_at = -math.inf
+        """When the head last had a reason to be where it is. -inf once it has gone back."""
+        self._room_axis = neck.settings.centre
 
     @property
     def enabled(self) -> bool:
         return self._halted is None
 
+    @property
+    def attended(self) -> int | None:
+        """The id of the talker whom the head faces, or is on its way to."""
+        talker = self._attention.talker
+        return talker.source.id if talker and self.enabled else None
+
+    def attend_to(self, id: int | None) -> bool:
+        """Face that talker whatever else is heard, until None or the localizer loses them.
+
+        False, with nothing changed, if there is no such talker.
+        """
+        return self._attention.name(id)
+
+    @property
+    def tilt_problem(self) -> State | None:
+        """Why the head stays level, while it goes on turning."""
+        return self._checks.tilt.verdict(self._attention.talker)
+
+    @property
+    def _halted(self) -> State | None:
+        return State.DISABLED if self._disabled else self._checks.fault
+
     def enable(self, enabled: bool) -> None:
         """Enabling also clears a stop for wrong wiring, a wrong mounting or a frozen neck."""
-        stopped = self._halted is State.WRONG_WAY or self.state is State.IN_DOUBT
-        if enabled != self.enabled or stopped or self.state is self._wrong_mounting:
-            self._check = WrongWayCheck(self.miswiring if stopped else self._check.excused)
-            self._mounting_check = MountingCheck(self._mounting)
+        stop = self._checks.fault or self._checks.doubt(self._now)
+        if enabled == self._disabled or stop or self.tilt_problem:
+            overruled = stop in (State.WRONG_WAY, State.IN_DOUBT)
+            excused = self.miswiring if overruled else self._checks.wrong_way.excused
+            self._checks = SetUpChecks(self._mounting, excused)
             self._forget()
         if enabled:
             self._neck.trust()
-        self._halted = None if enabled else State.DISABLED
+        self._disabled = not enabled
 
-    def hear(self, now: float, stamp: float, sources: Sequence[Source]) -> float | None:
-        """Take all the tracks, in the frame of the microphones' part at `stamp`.
-
-        If the attended talker is speaking, returns their azimuth, however far out of reach.
-        """
+    def hear(self, now: float, stamp: float, sources: Sequence[Source]) -> Gaze | None:
+        """Take all the tracks, in the level frame of the microphones' part at `stamp`."""
         neck = self._neck_at(now, stamp)
         if neck is None:
             return None
-        self._last_stamp = stamp
-        earlier = (self._head.neck.at(stamp - ago) for ago in (ECHO / 2, ECHO))
-        moving = any(yaw is not None and abs(yaw - neck) > STILL for yaw in earlier)
-        yaw = self._yaw_at(stamp, neck)
-        if voice := self._attention.hear(stamp, sources, yaw, moving, self.settings):
-            self._heard_still = self._heard_still if moving else now
-            self._check_set_up(stamp, voice, neck, moving)
-        talker = self._attention.talker
-        if not talker or self._halted or self._doubt(now) or self._must_probe(talker):
+        self._last_stamp, moment = stamp, self._moment(stamp, neck)
+        voice = self._attention.hear(moment, sources, self.settings)
+        if (voice or self._attention.named is not None) and not moment.moving:
+            self._aim.heard_still = now
+        if voice:
+            self._check_set_up(moment, voice, neck)
+        talker, stop = self._attention.talker, self._halted or self._checks.doubt(now)
+        if not talker or stop or self._aim.must_probe(talker, self.settings):
             return None
-        speaking = talker.source.active and stamp - talker.heard <= PAUSE
-        return angles.wrap(talker.bearing - yaw) if speaking else None
+        source = replace(talker.source, azimuth=angles.wrap(talker.bearing - moment.yaw))
+        return Gaze(source, source.active and stamp - talker.heard <= PAUSE)
 
     def hear_posterior(
         self, now: float, stamp: float, posterior: ArrayLike, azimuths: ArrayLike
-    ) -> float | None:
+    ) -> Gaze | None:
         """The same from a localizer that has no tracks: a posterior over `azimuths`."""
         neck = self._neck_at(now, stamp)
         sources = neck is not None and self._peaks.sources(
-            posterior, azimuths, self._yaw_at(stamp, neck)
+            posterior, azimuths, self._moment(stamp, neck).yaw
         )
         return self.hear(now, stamp, sources) if sources else None
+
+    def step(self, now: float, *, ready: bool = True) -> None:
+        """Move the neck, if it should. Unless all else is `ready`, it only brakes."""
+        if now < self._now:  # The clock jumped back, and all that is remembered lies ahead.
+            self._stale_at = self._attention.occupied = -math.inf
+            self._forget()
+        self._now = now
+        hindrance = self._neck.check() or (None if ready else Hindrance.UNKNOWN)
+        if stop := self._halted or hindrance or self._checks.doubt(now):
+            if self._halted or hindrance not in (None, Hindrance.GIVING_WAY):
+                self._forget()
+            self.state = stop
+            self._neck.stop()
+            return
+        if self.muted or self.speaking:
+            self._attention.occupied = now
+        self._aim.watch(now)
+        self.state = self._act(now) or self.state
+        if not self._neck.is_moving:
+            if now - self._stale_at < STALE_SHOWN:
+                self.state = State.STALE
+            elif self._attention.talker is None:
+                self.state = State.IDLE
+
+    def _act(self, now: float) -> State | None:
+        talker, settings = self._attention.talker, self.settings
+        heard = talker.heard if talker else -math.inf
+        if self._attention.named is not None:  # They need not speak to be faced.
+            heard = now if self.muted else self._last_stamp
+        self._attended_at = max(self._attended_at, heard)
+        if self._attended_at == -math.inf:
+            return None
+        silence = now - max(self._attended_at, self._attention.occupied)
+        if silence > (settings.return_after_s or FORGET):
+            state = self._aim.centre() if settings.return_after_s else State.IDLE
+            if state:
+                self._forget()
+            return state
+        if talker is None:  # They have proved to be in a direction that is ignored.
+            self._neck.stop()
+            return None
+        if self._checks.mounting.needs_time(now, self._neck.pan.joint.position):
+            return None
+        elevation = talker.source.elevation if self._checks.tilt.allows(talker) else 0.0
+        fresh = now - heard <= settings.stale_after_s
+        target = Target(talker, now - self._last_stamp, fresh, self._base_at(now), elevation)
+        return self._aim.follow(now, target, settings)
 
     def _neck_at(self, now: float, stamp: float) -> float | None:
         """The neck's yaw at `stamp`, unless what was heard then is to be ignored."""
@@ -151,149 +189,36 @@ class HeadTurner:
             return None
         return None if self._head.neck.is_behind(stamp) else self._head.neck.at(stamp)
 
-    def _yaw_at(self, stamp: float, neck: float) -> float:
-        return self._base_at(stamp) + (
-            neck if self._mounting.on_head else self._neck.settings.centre
-        )
+    def _moment(self, stamp: float, neck: float) -> Moment:
+        moving = _has_moved(self._head.neck, stamp) or _has_moved(self._head.tilt, stamp)
+        base = self._base_at(stamp)
+        forward = base + self._neck.settings.centre
+        if (heading := self._head.base.at(stamp)) is not None:
+            self._room_axis = forward - heading
+        yaw = base + neck if self._mounting.on_head else forward
+        return Moment(stamp, yaw, forward, self._room_axis, moving)
 
-    def _check_set_up(self, stamp: float, voice: Talker, neck: float, moving: bool) -> None:
-        """On the `voice` that has just sounded, who need not be attended yet."""
-        azimuth, base, talker = voice.source.azimuth, self._base_at(stamp), self._attention.talker
-        if not moving:
-            self._mounting_check.hear(stamp, azimuth, neck, base)
-        if self._mounting_check.is_wrong:
-            self._halted = self._wrong_mounting
-        if talker and self._mounting.on_head:
-            forward, count = base + self._neck.settings.centre, self.settings.wrong_way_talkers
-            miswired = self._check.proves_miswired(talker, forward, self.miswiring, count)
-            if self._check.runs_away(stamp, azimuth, voice.yaw) or miswired:
-                self._halted = State.WRONG_WAY
-
-    def step(self, now: float, *, ready: bool = True) -> None:
-        """Move the neck, if it should. Unless all else is `ready`, it only brakes."""
-        if now < self._now:  # The clock jumped back, and all that is remembered lies ahead.
-            self._stale_at = self._occupied = self._settling_until = -math.inf
-            self._forget()
-        self._now = now
-        hindrance = self._neck.check() or (None if ready else Hindrance.UNKNOWN)
-        if stop := self._halted or hindrance or self._doubt(now):
-            if self._halted or hindrance not in (None, Hindrance.GIVING_WAY):
-                self._forget()
-            self.state = stop
-            self._neck.stop()
-            return
-        if self.muted:
-            self._occupied = now
-        if self._neck.is_moving:
-            self._moved = now
-        if talker := self._attention.talker:
-            self._attend(now, talker)
-        if not self._neck.is_moving:
-            if now - self._stale_at < 2:
-                self.state = State.STALE
-            elif self._attention.talker is None:
-                self.state = State.IDLE
-
-    def _doubt(self, now: float) -> State | None:
-        if self._mounting_check.doubts(now):
-            return self._wrong_mounting
-        return State.IN_DOUBT if self._check.doubts(now) else None
-
-    def _attend(self, now: float, talker: Talker) -> None:
-        silence = now - max(talker.heard, self._occupied)
-        if silence > (self.settings.return_after_s or FORGET):
-            self._leave()
-            return
-        if self._neck.is_moving and self._settling_until > now:
-            self._settling_until = now + SETTLING
-        if self._mounting_check.needs_time(now, self._neck.pan.position):
-            return
-        fresh, back = now - talker.heard <= self.settings.stale_after_s, False
-        if self._must_probe(talker):
-            if self._probing is not talker and fresh:
-                self._probe(now, talker)
-            if self._probing is not talker or now < self._settling_until - SETTLING + ECHO:
-                return
-            # A probe that told nothing still ends on the likelier side.
-            talker.was_probed = back = True
-        self._probing = None
-
-        destination = self._neck.destination
-        lead = STREAMED_LEAD if self._neck.settings.period else TRAJECTORY_LEAD
-        ahead = talker.velocity * (now - self._last_stamp + lead)
-        wanted = talker.bearing + ahead - self._base_at(now)
-        goal = self._reachable(wanted - ahead, ahead, destination)
-        settling = now < self._settling_until or bool(talker.velocity)
-        band = math.radians(self.settings.dead_band_deg)
-        # What is heard during a turn is as far out as the audio is late.
-        is_fine = abs(goal - destination) < COARSE and not talker.velocity
-        fresh = back or (fresh and (not is_fine or self._heard_still > self._moved))
-        if fresh and abs(goal - destination) > (min(FINE, band) if settling else band):
-            if self._neck.go(goal) and abs(goal - destination) > band:
-                self._settling_until = now + SETTLING
-            elif self._overshoots(goal):
-                self._neck.stop()
-            self.state = State.TURNING
-        elif self._neck.is_moving:
-            self.state = State.TURNING
-        else:
-            self.state = State.AT_LIMIT if angles.distance(goal, wanted) > band else State.FACING
-
-    def _overshoots(self, goal: float) -> bool:
-        """Whether a turn that cannot be replaced has come to `goal`, and has far to go."""
-        position, destination = self._neck.pan.position, self._neck.destination
-        way = math.copysign(1, destination - position)
-        return way * (goal - position) < COARSE < way * (destination - goal)
-
-    def _must_probe(self, talker: Talker) -> bool:
-        behind, aside = talker.source.behind, talker.source.azimuth - self._mounting.mounting_yaw
-        unsure = min(behind, 1 - behind) >= UNSURE_SIDE and abs(math.cos(aside)) > math.sin(ABEAM)
-        wanted = self.settings.probe_deg > 0 and self._mounting.on_head and not talker.was_probed
-        return wanted and unsure and (talker is self._probing or not talker.has_turned)
-
-    def _probe(self, now: float, talker: Talker) -> None:
-        """Towards the front of the two places, which is on the way to the back one too."""
-        limits, yaw = self._neck.settings.limits, self._neck.pan.position
-        least = math.radians(self.settings.probe_deg)
-        facing = self._mounting.mounting_yaw
-        frontal = facing + math.asin(math.sin(talker.source.azimuth - facing)) + talker.yaw
-        turn = angles.wrap(frontal - self._base_at(now) - yaw)
-        turn = math.copysign(max(abs(turn), least), turn)
-        if abs(limits.clamp(yaw + turn) - yaw) < 0.75 * least:
-            turn = -math.copysign(least, turn)
-        if self._neck.go(yaw + turn):
-            self._probing, self.state = talker, State.PROBING
-            self._settling_until = now + SETTLING
-
-    def _reachable(self, bearing: float, ahead: float, destination: float) -> float:
-        """The yaw that looks most nearly at `bearing`, and then so far `ahead` of it."""
-        limits = self._neck.settings.limits
-        nearest = destination + angles.wrap(bearing - destination)
-
-        def cost(way: float) -> float:
-            # The way there costs a little, or a talker straight behind would swing it end to end.
-            end = limits.clamp(way)
-            return angles.distance(end, bearing) + 0.2 * abs(end - destination)
-
-        return limits.clamp(
-            min((nearest + laps * math.tau for laps in (0, -1, 1)), key=cost) + ahead
-        )
-
-    def _leave(self) -> None:
-        neck, centre = self._neck, self._neck.settings.centre
-        away = abs(neck.destination - centre) > FINE
-        if self.settings.return_after_s and away and (neck.is_where_we_put_it or neck.is_moving):
-            if not neck.go(centre, pace=0.5):
-                return
-            self.state = State.RETURNING
-        self._forget()
+    def _check_set_up(self, moment: Moment, voice: Talker, neck: float) -> None:
+        checks, talker = self._checks, self._attention.talker
+        checks.hear(moment, voice, neck)
+        if talker:
+            count = self.settings.wrong_way_talkers
+            checks.hear_attended(moment, voice, talker, self.miswiring, count)
+        if voice is talker and self._neck.tilt and not moment.moving:
+            checks.tilt.hear(moment.time, voice, self._neck.tilt.joint.position)
 
     def _base_at(self, time: float) -> float:
         self._follower.advance(time)
         return self._follower.base_turn
 
     def _forget(self) -> None:
-        self._attention = Attention()
-        self._mounting_check.interrupt()
-        self._probing = None
-        self._last_stamp = self._heard_still = self._moved = -math.inf
+        self._attention.forget()
+        self._checks.mounting.interrupt()
+        self._aim.forget()
+        self._last_stamp = self._attended_at = -math.inf
+
+
+def _has_moved(joint: YawHistory, stamp: float) -> bool:
+    """Whether its servo may still be heard at `stamp`."""
+    now, *earlier = (joint.at(stamp - ago) for ago in (0, ECHO / 2, ECHO))
+    return now is not None and any(x is not None and abs(x - now) > STILL for x in earlier)

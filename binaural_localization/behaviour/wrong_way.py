@@ -13,15 +13,24 @@ from collections import deque
 
 from binaural_localization import angles
 from binaural_localization.audio.timebase import blocks_in
-from binaural_localization.behaviour.attention import PAUSE, Talker
+from binaural_localization.behaviour.talker import PAUSE, Talker
 from binaural_localization.tracking.track import SAME_PLACE
 
 RUNAWAY_TURN, SLIDE_SECONDS = math.radians(40), 4.0
+"""A slide through such a turn, within such a time, is no error of the estimate's."""
 CLEARING_TALKERS = 2
+"""Once the head has come to face so many, the wiring is right."""
 AHEAD = math.radians(80)
 BEHIND = math.pi - AHEAD
+BESIDE = math.radians(30)
+"""This near an ear, a talker is ahead of the body or behind it whichever side they are on."""
 DOUBT_SECONDS = 5.0
+"""Of quiet, after which a doubt is dropped."""
 PROOF_BLOCKS = blocks_in(0.6)
+SPECTRUM_BLOCKS = blocks_in(1.0)
+"""While the localizer mistakes one talker for another, the spectrum is against it for less."""
+COUNTED_SPELL, RECOUNT_SECONDS = 0.5, 2.0
+"""Seconds that a talker behind must speak to be counted, and that must lie between two counts."""
 SETTLED = 0.9
 """The probability of a side, after a turn, at which it counts as proved."""
 DOUBTFUL_ODDS = 1.5
@@ -42,8 +51,7 @@ class WrongWayCheck:
         self._counted_at = self._heard = -math.inf
         self._contradicted = False
         self._slid_from: float | None = None
-        # While the localizer mistakes one talker for another, the spectrum is briefly against it.
-        self._spectra = deque([0.0], maxlen=blocks_in(1.0))
+        self._spectra = deque([0.0], maxlen=SPECTRUM_BLOCKS)
         self._slide: deque[tuple[float, float, float]] = deque(maxlen=blocks_in(SLIDE_SECONDS))
 
     def runs_away(self, time: float, azimuth: float, yaw: float) -> bool:
@@ -68,7 +76,7 @@ class WrongWayCheck:
                 grew = turn * azimuth > 0 and self._proved_ahead < CLEARING_TALKERS
                 # With nothing heard on the way, the two ends may be two talkers; or, at the side,
                 # one whom the localizer has put right from front to back.
-                aside = abs(abs(azimuth) - math.pi / 2) < SAME_PLACE
+                aside = _from_an_ear(azimuth) < SAME_PLACE
                 if grew and not (unbroken or aside) and self._slid_from is None:
                     self._slid_from = its_azimuth + its_yaw
                 return grew and unbroken
@@ -83,7 +91,7 @@ class WrongWayCheck:
         self._contradicted = False
         self.excused = min(self.excused, max(miswiring, 0.0))
         behind = talker.source.behind
-        sided = max(behind, 1 - behind) >= SETTLED or abs(math.cos(talker.source.azimuth)) < 0.5
+        sided = max(behind, 1 - behind) >= SETTLED or _from_an_ear(talker.source.azimuth) < BESIDE
         image = angles.mirror(talker.source.azimuth) + talker.yaw
         both_behind = min(angles.distance(x, forward) for x in (talker.bearing, image)) > BEHIND
         proved = both_behind or (talker.has_turned and sided)
@@ -113,8 +121,9 @@ class WrongWayCheck:
 
     def _count_behind(self, talker: Talker) -> None:
         """One who is lost for a moment and found again, as a walker often is, counts once."""
-        if talker.velocity or (not talker.was_counted and talker.spell >= 0.5):
-            self._behind += not talker.velocity and abs(talker.heard - self._counted_at) > 2
+        if talker.velocity or (not talker.was_counted and talker.spell >= COUNTED_SPELL):
+            is_another = abs(talker.heard - self._counted_at) > RECOUNT_SECONDS
+            self._behind += is_another and not talker.velocity
             talker.was_counted, self._counted_at = True, talker.heard
 
     def doubts(self, now: float) -> bool:
@@ -122,3 +131,7 @@ class WrongWayCheck:
         if abs(now - self._heard) > DOUBT_SECONDS:
             self._slid_from, self._contradicted = None, False
         return self._contradicted or self._slid_from is not None
+
+
+def _from_an_ear(azimuth: float) -> float:
+    return abs(abs(angles.wrap(azimuth)) - math.pi / 2)

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import Point, PointStamped
 from sensor_msgs.msg import LaserScan, PointCloud2
-from std_msgs.msg import Float32
+from std_msgs.msg import Float32, Int32
 from std_srvs.srv import SetBool
 
 from binaural_localization.audio.timeline import stamp_of
-from binaural_localization.behaviour.settings import NeckSettings, TurningSettings
-from binaural_localization.behaviour.turner import HeadTurner, State
-from binaural_localization.localization.mounting import Mounting
+from binaural_localization.behaviour.settings import PanTiltSettings, TurningSettings
+from binaural_localization.behaviour.state import State
+from binaural_localization.behaviour.turner import Gaze, HeadTurner
+from binaural_localization.localization.mounting import Mounting, head_vector
+from binaural_localization.nodes.frames.tf import Frames
 from binaural_localization.nodes.plumbing import clock, talker_cloud
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
 from binaural_localization.nodes.plumbing.mute import Mute
@@ -23,25 +25,31 @@ from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.settings import setting
 
 TICK_SECONDS = 0.2
+NOBODY = -1
 TWO_LOCALIZERS = "Stopped: {} has several publishers. Stop or remap all but one localizer."
 _LEVELS: dict[str, bytes] = {
-    **dict.fromkeys((State.WRONG_WAY, State.NOT_ON_HEAD, State.NOT_ON_BODY), ERROR),
-    **dict.fromkeys((State.IN_DOUBT, State.STALE), WARN),
+    **dict.fromkeys((State.WRONG_WAY, State.REVERSED, State.WRONG_TILT), ERROR),
+    **dict.fromkeys((State.NOT_ON_HEAD, State.NOT_ON_BODY), ERROR),
+    **dict.fromkeys((State.IN_DOUBT, State.TILT_IN_DOUBT, State.STALE), WARN),
 }
 
 
 @dataclass(frozen=True)
 class HeadTurnerParameters:
-    neck: NeckSettings
+    neck: PanTiltSettings
     turning: TurningSettings
     mounting: Mounting
     start_enabled: bool = setting("False leaves the head alone until the enable service.", True)
     look_at_distance_m: float = setting(
-        "How far away to put the look-at point. Two ears give no distance.",
+        "How far away to put the look-at point and its frame. Microphones give no distance.",
         1.5,
         unit="m",
         limits=(0.1, 100),
         live=True,
+    )
+    attended_frame: str = setting(
+        "The TF frame of the attended talker. Each robot on one /tf needs its own. Empty: none.",
+        "attended_talker",
     )
 
 
@@ -54,6 +62,11 @@ class HeadTurnerNode(ConfigurableNode):
         self.turner = HeadTurner(self._neck.neck, self._neck.head, given.turning, given.mounting)
         self.turner.enable(given.start_enabled)
         self._look_at = self.create_publisher(PointStamped, "sound/look_at", 10)
+        self._frames = Frames(self)
+        self._attended = self.create_publisher(Int32, "sound/attended", LATCHED)
+        self._announced = Int32(data=NOBODY)
+        self._attended.publish(self._announced)
+        self.create_subscription(Int32, "~/attend_to", self._on_attend_to, 10)
         self._posteriors = self.create_subscription(
             LaserScan, "sound/posterior_stamped", self._on_posterior, 10
         )
@@ -87,12 +100,28 @@ class HeadTurnerNode(ConfigurableNode):
             stamp = stamp_of(scan, now)
             self._look(scan, self.turner.hear_posterior(now, stamp, scan.intensities, azimuths))
 
-    def _look(self, heard: Any, azimuth: float | None) -> None:
+    def _look(self, heard: Any, gaze: Gaze | None) -> None:
         self._step()
-        if azimuth is not None and self._look_at.get_subscription_count():
-            distance = self.parameters.current.look_at_distance_m
-            point = Point(x=distance * math.cos(azimuth), y=distance * math.sin(azimuth), z=0.0)
-            self._look_at.publish(PointStamped(header=heard.header, point=point))
+        if gaze is None or self.turner.attended is None:
+            return
+        given, source = self.parameters.current, gaze.source
+        tilt = self._neck.head.tilt.at(stamp_of(heard, clock.now(self)))
+        tilt = tilt if tilt and given.mounting.on_head else 0.0
+        direction = head_vector(source.azimuth, source.elevation, tilt)
+        x, y, z = (given.look_at_distance_m * float(part) for part in direction)
+        if given.attended_frame:
+            self._frames.publish(heard.header, {given.attended_frame: (x, y, z)})
+        if gaze.speaks and self._look_at.get_subscription_count():
+            self._look_at.publish(PointStamped(header=heard.header, point=Point(x=x, y=y, z=z)))
+
+    def _on_attend_to(self, message: Any) -> None:
+        if not self.turner.attend_to(None if message.data < 0 else message.data):
+            self.get_logger().warning(
+                f"Cannot attend to {message.data}: the head is stopped, or that id is not now in "
+                f"{self._tracks.topic_name}. Send one that is, or {NOBODY} for the head to choose.",
+                throttle_duration_sec=5.0,
+            )
+        self._step()
 
     def _on_mute(self, muted: bool) -> None:
         self.turner.muted = muted
@@ -115,11 +144,18 @@ class HeadTurnerNode(ConfigurableNode):
         ready = self._neck.has_controller and self._count_localizers() <= 1
         self.turner.step(clock.now(self), ready=ready)
         self._neck.keep_streaming()
+        attended = NOBODY if self.turner.attended is None else self.turner.attended
+        if attended != self._announced.data:
+            self._announced.data = attended
+            self._attended.publish(self._announced)
 
     def _report(self) -> Report:
         problem, state, neck = self._neck.problem(), self.turner.state, self._neck.neck
-        yaw = "unknown" if neck.unknown else f"{math.degrees(neck.pan.position):.1f}"
-        values = {"neck_yaw_deg": yaw}
+        values = {
+            name: "unknown" if neck.unknown else f"{math.degrees(drive.joint.position):.1f}"
+            for name, drive in (("neck_yaw_deg", neck.pan), ("neck_tilt_deg", neck.tilt))
+            if drive
+        }
         if self.turner.enabled:
             topic = self._posteriors.topic_name
             if self._count_localizers() > 1:
@@ -130,4 +166,6 @@ class HeadTurnerNode(ConfigurableNode):
                 return Report(WARN, f"Nothing publishes {topic}. Start the localizer.", values)
             if state not in _LEVELS and (long_mute := self._mute.problem()):
                 return Report(WARN, long_mute.message, values)
+            if state not in _LEVELS:
+                state = self.turner.tilt_problem or state
         return Report(_LEVELS.get(state, OK), state.value, values)

@@ -6,7 +6,10 @@ To find them at run time, each node would have to import all the others, which c
 OURS = frozenset(
     """
     activity_threshold
+    attended_frame
     audio_latency_s
+    background_after_s
+    background_patience_s
     best_effort
     channel_count
     channel_topics
@@ -20,10 +23,13 @@ OURS = frozenset(
     dead_band_deg
     device
     ears
+    follow
     frame_id
     front_only
     give_way_s
     hold_s
+    ignore_robot_deg
+    ignore_room_deg
     look_at_distance_m
     loop
     max_acceleration_deg_s2
@@ -57,7 +63,10 @@ OURS = frozenset(
     step_deg
     take_s
     tilt_centre_deg
+    tilt_dead_band_deg
     tilt_joint
+    tilt_max_deg
+    tilt_min_deg
     tilt_sign
     wrong_way_talkers
     """.split()  # noqa: SIM905

@@ -12,7 +12,8 @@ from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.behaviour.motion import Motion
 from binaural_localization.behaviour.neck import Hindrance, Neck
 from binaural_localization.behaviour.settings import TurningSettings
-from binaural_localization.behaviour.turner import HeadTurner, State
+from binaural_localization.behaviour.state import State
+from binaural_localization.behaviour.turner import HeadTurner
 from binaural_localization.localization.stamped import (
     StampedEstimate,
     StampedLocalizer,

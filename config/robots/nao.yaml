@@ -8,6 +8,11 @@
     neck_joint: HeadYaw
     neck_min_deg: -90.0  # the joint has ±119.5°
     neck_max_deg: 90.0
+    tilt_joint: HeadPitch
+    tilt_sign: -1
+    # The head tilts only if you give these, as in your own parameter file:
+    # tilt_min_deg: -25.0  # the joint has -38.5° (up) to 29.5°, and less when turned
+    # tilt_max_deg: 15.0
     command_type: naoqi
     command_topic: /joint_angles  # the driver's name for it is absolute
     command_rate_hz: 25.0  # each setpoint is a call over the network

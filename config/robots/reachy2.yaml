@@ -1,5 +1,6 @@
 # Pollen Reachy 2, from reachy2_core's controllers and orbita3d_control's URDF.
 # Never tried on hardware. Turn the head's motors on first, and send it no goals through the SDK.
+# It names no tilt_joint: neck_pitch comes before neck_yaw, so it rolls a head that is turned.
 /**:
   ros__parameters:
     frame_id: head

@@ -7,6 +7,11 @@
     neck_joint: head_1_joint
     neck_min_deg: -70.0  # the joint has ±75°, and soft limits 4° inside that
     neck_max_deg: 70.0
+    tilt_joint: head_2_joint
+    tilt_sign: 1
+    # The head tilts only if you give these, as in your own parameter file:
+    # tilt_min_deg: -30.0  # the joint has -60° (down) to 45°
+    # tilt_max_deg: 40.0
     command_type: trajectory
     command_topic: head_controller/joint_trajectory
     command_joints: [head_1_joint, head_2_joint]

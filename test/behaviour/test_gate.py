@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from binaural_localization.behaviour.neck import Neck
-from binaural_localization.behaviour.settings import NeckSettings
+from binaural_localization.behaviour.settings import NeckSettings, PanTiltSettings
 from binaural_localization.behaviour.turner import HeadTurner
 from binaural_localization.localization.yaw import HeadYaw
 from testbed.controller import STARTS, Controller
@@ -18,17 +18,17 @@ EVENTS = ("talker", "talker", "talker", "walker", "quiet", "noise", "gap", "cloc
 EVENTS += ("stray", "hand", "absurd", "wrapped")
 
 
+def play(controller, motion):
+    first, *rest = motion.waypoints
+    if rest:
+        controller.follow([(time - first.time, x, v) for time, x, v in rest])
+    else:
+        controller.hold(first.position)
+
+
 def wired(kind, controller, **limits):
     settings = NeckSettings("pan", -80, 60, "commands", kind, command_rate_hz=1 / STEP, **limits)
-
-    def send(motion):
-        first, *rest = motion.waypoints
-        if rest:
-            controller.follow([(time - first.time, x, v) for time, x, v in rest])
-        else:
-            controller.hold(first.position)
-
-    return Neck(settings, lambda: controller.time, send)
+    return Neck(settings, lambda: controller.time, lambda motion: play(controller, motion))
 
 
 def run(neck, controller, seconds, meanwhile=lambda: None):
@@ -91,20 +91,26 @@ def test_limits_hold_through_random_joint_states_gaps_clock_jumps_and_posteriors
 
 @pytest.mark.parametrize("kind", KINDS[:2])
 @pytest.mark.parametrize("start", STARTS)
-def test_limits_hold_whatever_is_asked_of_the_gate(kind, start):
-    rng, controller = np.random.default_rng(0), Controller(lag=0.1, start=start)
-    neck = wired(kind, controller)
-
-    def ask():
+@pytest.mark.parametrize("tilts", [(None, None), (-20, 35)])
+def test_limits_hold_whatever_is_asked_of_the_gate(kind, start, tilts):
+    tilt = {"tilt_joint": "nod", "tilt_sign": 1, "tilt_min_deg": tilts[0], "tilt_max_deg": tilts[1]}
+    settings = PanTiltSettings("pan", -80, 60, "commands", kind, ("pan", "nod"), 1 / STEP, **tilt)
+    joints = {name: Controller(lag=0.1, start=start) for name in settings.axes}
+    pan, rng = joints["pan"], np.random.default_rng(0)
+    neck = Neck(settings, lambda: pan.time, lambda *moves: list(map(play, joints.values(), moves)))
+    for _ in range(round(60 / STEP)):
+        for joint in joints.values():
+            joint.advance(STEP)
+        neck.observe({name: joint.position for name, joint in joints.items()})
         if rng.random() < 0.02:
-            neck.gate.stop(controller.time)
+            neck.gate.stop(pan.time)
         elif rng.random() < 0.1:
-            goal = rng.choice([math.nan, -math.inf, 1e9, *rng.uniform(-2, 2, 9)])
-            neck.gate.go(controller.time, goal, rng.choice([math.nan, -1, 0, 0.5, 1, 7]))
-
-    run(neck, controller, 60, ask)
-    assert len(controller.splines or controller.setpoints) > 30
-    assert_within(neck.settings.limits, controller)
+            goals = rng.choice([math.nan, -math.inf, 1e9, *rng.uniform(-2, 2, 9)], len(joints))
+            neck.gate.go(pan.time, goals, rng.choice([math.nan, -1, 0, 0.5, 1, 7]))
+        neck.gate.stream(pan.time)
+    for name, joint in joints.items():
+        assert len(joint.splines or joint.setpoints) > 20
+        assert_within(settings.axes[name].limits, joint)
 
 
 @pytest.mark.parametrize("lag", [0.03, 0.1])
@@ -114,7 +120,7 @@ def test_a_correction_never_steps_back_on_a_controller_that_starts_where_the_nec
 
     def creep():
         setpoints.append(controller.setpoint()[0])
-        if abs(neck.destination - (goal := min(0.5 + controller.time / 5, 1.0))) > 0.02:
+        if abs(neck.pan.destination - (goal := min(0.5 + controller.time / 5, 1.0))) > 0.02:
             neck.go(goal)
 
     run(neck, controller, 5, creep)

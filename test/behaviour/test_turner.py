@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from binaural_localization.behaviour.neck import Hindrance
-from binaural_localization.behaviour.turner import State
+from binaural_localization.behaviour.state import State
 from testbed.robot import Robot, peak
 
 
@@ -77,7 +77,7 @@ def test_a_probe_finds_the_talker_behind():
     robot = Robot()
     robot.run(3, robot.ambiguous(175))
     assert robot.yaw == pytest.approx(90)
-    assert math.degrees(robot.look_at) == pytest.approx(85, abs=1)
+    assert math.degrees(robot.look_at.source.azimuth) == pytest.approx(85, abs=1)
     assert robot.turner.state is State.AT_LIMIT
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from binaural_localization.behaviour.turner import State
+from binaural_localization.behaviour.state import State
 from testbed.robot import Robot, peak
 
 

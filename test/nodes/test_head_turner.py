@@ -1,32 +1,41 @@
-"""The real node, on hand-built posteriors and joint states, as each controller sees it."""
+"""The real node, on hand-built posteriors, tracks and joint states, as each controller sees it."""
 
 import math
 import sys
+from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
 import yaml
 from geometry_msgs.msg import PointStamped
+from rclpy.parameter import Parameter
 from scipy.interpolate import CubicHermiteSpline
-from sensor_msgs.msg import JointState, LaserScan
-from std_msgs.msg import Bool, Float64MultiArray
+from sensor_msgs.msg import JointState, LaserScan, PointCloud2
+from std_msgs.msg import Bool, Float64MultiArray, Header, Int32
 from std_srvs.srv import SetBool
 from trajectory_msgs.msg import JointTrajectory
 
 from binaural_localization.errors import BinauralError
 from binaural_localization.nodes.head_turner import HeadTurnerParameters
+from binaural_localization.nodes.plumbing import talker_cloud
+from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.settings import build
 from binaural_localization.shipped import shipped_path
+from binaural_localization.tracking.source import Source
 
 PROFILES = shipped_path("config", "robots")
 TIAGO_TOPIC = "head_controller/joint_trajectory"
+PERSON = Source(7, math.radians(40), 0.9, elevation=math.radians(50), speech=0.9)
+DOG = Source(3, math.radians(-50), 0.9, elevation=0.0, speech=0.1)
 NAOQI_LISTENER = """
 import rclpy
 from naoqi_bridge_msgs.msg import JointAnglesWithSpeed
 rclpy.init()
 node = rclpy.create_node("driver")
 def show(m):
-    print(m.joint_names, round(m.joint_angles[0], 2), round(m.speed, 2), m.relative, flush=True)
+    angles = [round(x, 2) for x in m.joint_angles]
+    print(m.joint_names, *angles, round(m.speed, 2), m.relative, flush=True)
 node.create_subscription(JointAnglesWithSpeed, "/joint_angles", show, 100)
 rclpy.spin(node)
 """
@@ -59,9 +68,24 @@ class World:
         self._scans.publish(scan)
 
 
+def sounding(ros, *sources):
+    """Publishes the tracks of a list that can be changed, 25 times a second."""
+    clouds, sources, spoken = ros.publisher("sound/talkers", PointCloud2), list(sources), count()
+
+    def publish():
+        stamp, seconds = ros.node.get_clock().now().to_msg(), 0.04 * next(spoken)
+        cloud = talker_cloud.empty_cloud(Header(stamp=stamp, frame_id="head"))
+        talker_cloud.fill(cloud, [replace(one, spoken=seconds) for one in sources])
+        clouds.publish(cloud)
+
+    ros.node.create_timer(0.04, publish)
+    return sources
+
+
 @pytest.mark.parametrize("robot", ["ros2_control", "tiago", "reachy2", "nao", "pepper"])
-def test_each_profile_is_a_whole_neck(robot):
-    assert build(HeadTurnerParameters, profile(robot)).neck.limits.highest > 1
+def test_each_profile_is_a_whole_neck_that_does_not_tilt(robot):
+    neck = build(HeadTurnerParameters, profile(robot)).neck
+    assert neck.limits.highest > 1 and list(neck.axes) == [neck.neck_joint]
 
 
 @pytest.mark.parametrize("missing", ["neck_joint", "neck_min_deg", "neck_max_deg", "command_topic"])
@@ -113,12 +137,61 @@ def test_a_forward_controller_gets_all_its_joints_in_small_steps(ros):
     assert np.degrees(np.abs(np.diff(yaw, prepend=0)).max()) <= 3.01
 
 
-def test_naoqi_gets_absolute_angles_and_a_fraction_of_its_speed(ros, foreign_messages):
+@pytest.mark.parametrize(
+    ("limits", "expected"),
+    [
+        ({}, "['HeadYaw'] 0.7 0.29 0"),
+        ({"tilt_min_deg": -30, "tilt_max_deg": 10}, "['HeadYaw', 'HeadPitch'] 0.7 -0.52 0.29 0"),
+    ],
+)
+def test_naoqi_gets_absolute_angles_and_a_fraction_of_its_speed(
+    ros, foreign_messages, limits, expected
+):
     environment = foreign_messages("naoqi")
     driver = ros.run([sys.executable, "-c", NAOQI_LISTENER], environment)
-    ros.start("head_turner", environment=environment, **profile("pepper"))
-    World(ros, 40, HeadYaw=0.0, HeadPitch=0.1)
-    ros.wait_for(lambda: "['HeadYaw'] 0.7 0.29 0" in driver.log, explain=lambda: driver.log)
+    ros.start("head_turner", environment=environment, **profile("pepper"), **limits)
+    World(ros, None, HeadYaw=0.0, HeadPitch=0.1)
+    sounding(ros, PERSON)
+    ros.wait_for(lambda: expected in driver.log, explain=lambda: driver.log)
+
+
+@pytest.mark.parametrize(
+    ("tilt", "end"),
+    [
+        ({}, 0),
+        ({"tilt_min_deg": -30, "tilt_max_deg": 40}, 40),
+        ({"tilt_min_deg": -60, "tilt_max_deg": 30, "tilt_sign": -1, "tilt_centre_deg": 5}, -45),
+    ],
+)
+def test_the_head_tilts_only_if_given_limits(ros, tilt, end):
+    commands = ros.listen(TIAGO_TOPIC, JointTrajectory)
+    ros.add("head_turner", **profile("tiago") | tilt)
+    World(ros, None, head_1_joint=0.0, head_2_joint=0.0)
+    sounding(ros, PERSON)
+    ros.wait_for(lambda: commands)
+    assert np.degrees(commands[0].points[-1].positions) == pytest.approx([40, end], abs=1e-3)
+
+
+def test_it_says_whom_it_attends_to_and_where_they_are(ros, tf_message):
+    ros.listen(TIAGO_TOPIC, JointTrajectory)
+    node = ros.add("head_turner", **profile("tiago") | {"max_speed_deg_s": 5})
+    attended, frames = ros.listen("sound/attended", Int32, LATCHED), ros.listen("/tf", tf_message)
+    World(ros, None, head_1_joint=0.0, head_2_joint=0.0)
+    sources = sounding(ros, DOG)
+    ros.diagnosis("head_turner", "Nobody is speaking")
+    sources.append(PERSON)
+    (frame,) = ros.wait_for(lambda: frames)[0].transforms
+    assert (frame.header.frame_id, frame.child_frame_id) == ("head", "attended_talker")
+    place = frame.transform.translation
+    assert [place.x, place.y, place.z] == pytest.approx([0.739, 0.620, 1.149], abs=1e-3)
+
+    names = ros.publisher("head_turner/attend_to", Int32)
+    names.publish(Int32(data=DOG.id))
+    ros.wait_for(lambda: attended[-1].data == DOG.id)
+    node.set_parameters([Parameter("ignore_robot_deg", value=[30, 50, -60, -40])])
+    names.publish(Int32(data=-1))
+    ros.wait_for(lambda: attended[-1].data == -1)
+    assert [one.data for one in attended] == [-1, PERSON.id, DOG.id, -1]
 
 
 def test_it_says_why_it_does_not_move(ros):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from binaural_localization import Localizer, load_model
-from binaural_localization.behaviour.turner import State
+from binaural_localization.behaviour.state import State
 from binaural_localization.localization.stamped import StreamSettings
 from binaural_localization.simulation.closed_loop import Driver, run_closed_loop
 from binaural_localization.simulation.scene_file import read_scene

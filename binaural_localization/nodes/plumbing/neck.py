@@ -15,6 +15,7 @@ from binaural_localization.behaviour.motion import Motion
 from binaural_localization.behaviour.neck import Hindrance, Neck
 from binaural_localization.behaviour.settings import NeckSettings
 from binaural_localization.errors import BinauralError
+from binaural_localization.localization.mounting import TiltConvention
 from binaural_localization.localization.yaw import STALE_AFTER, HeadYaw
 from binaural_localization.nodes.plumbing import clock, neck_messages
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Report
@@ -24,10 +25,12 @@ _LEVELS = {Hindrance.GIVING_WAY: OK, Hindrance.NOT_FOLLOWING: WARN}
 
 
 class _Joints(HeadYaw):
-    """The head's yaw over time, passing each joint state on to the neck."""
+    """The head's yaw and tilt over time, passing each joint state on to the neck."""
 
     def __init__(self, node: Node, neck: Neck) -> None:
-        super().__init__(neck.settings.neck_joint, neck.settings.neck_sign)
+        settings = neck.settings
+        tilt = settings if isinstance(settings, TiltConvention) else None
+        super().__init__(settings.neck_joint, settings.neck_sign, tilt)
         self._node, self._neck = node, neck
 
     def add_joint_state(self, message: Any, arrival: float) -> None:
@@ -73,9 +76,9 @@ class NeckTopics:
     def problem(self) -> Report | None:
         """Why the neck cannot be commanded now, if so."""
         self.poll()
-        hindrance, joint = self.neck.check(), self._settings.neck_joint
+        hindrance = self.neck.check()
         if hindrance is Hindrance.UNKNOWN:
-            return Report(WARN, self._missing(joint))
+            return Report(WARN, self._missing())
         if not self.has_controller:
             return Report(
                 WARN,
@@ -97,18 +100,23 @@ class NeckTopics:
     def close(self) -> None:
         """Brake, and see the braking out: nothing will be spinning to send its setpoints."""
         self.neck.stop()
-        if self._settings.period and (motion := self.neck.gate.motion):
-            for _ in range(math.ceil((motion.end - self.neck.clock()) / self._settings.period)):
+        if self._settings.period and (left := self.neck.gate.end - self.neck.clock()) > 0:
+            for _ in range(math.ceil(left / self._settings.period)):
                 time.sleep(self._settings.period)
                 self.neck.gate.stream(self.neck.clock())
 
-    def _missing(self, joint: str) -> str:
+    def _missing(self) -> str:
+        joint, unknown = self._settings.neck_joint, self.neck.unknown
         if not self.head.neck:
             if seen := ", ".join(sorted(self.head.joints_seen)):
                 return f"There is no joint {joint} in joint_states. Set neck_joint: {seen}."
             return "Waiting for joint_states. Start the robot's driver, or remap the topic."
-        if (held := self.neck.unknown) and joint not in held:
-            return f"Cannot hold {', '.join(held)}: not in joint_states. Check command_joints."
+        if joint not in unknown:
+            if not (tilt := [name for name in unknown if name in self._settings.axes]):
+                return (
+                    f"Cannot hold {', '.join(unknown)}: not in joint_states. Check command_joints."
+                )
+            return f"Cannot tilt {tilt[0]}: it has no recent joint state. Check tilt_joint."
         return (
             f"{joint} has no state within {STALE_AFTER} s of now. "
             "Check its driver, the clocks and use_sim_time."
@@ -122,9 +130,8 @@ class NeckTopics:
         self._latest = now
         return now + self._rewound
 
-    def _send(self, motion: Motion) -> None:
-        joint_motion = motion.scaled(self._settings.neck_sign)
-        self._ours.append(neck_messages.command(self._settings, joint_motion, self.neck.held))
+    def _send(self, *motions: Motion) -> None:
+        self._ours.append(neck_messages.command(self._settings, motions, self.neck.held))
         self._publisher.publish(self._ours[-1])
 
     def _send_setpoint(self) -> None:

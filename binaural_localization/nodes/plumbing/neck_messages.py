@@ -1,6 +1,6 @@
 """Motions as the messages of each kind of neck controller, and back. All in joint positions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,11 +16,13 @@ COMMAND_TYPES = {
 }
 
 
-def command(neck: NeckSettings, motion: Motion, held: Mapping[str, float]) -> Any:
-    """What the neck's gate has let through, as it is."""
+def command(neck: NeckSettings, motions: Sequence[Motion], held: Mapping[str, float]) -> Any:
+    """What the neck's gate has let through for each of its axes, as it is."""
+    axes = zip(neck.axes.items(), motions, strict=True)
+    moved = {joint: motion.scaled(axis.sign) for (joint, axis), motion in axes}
     if neck.command_type == "trajectory":
-        return _trajectory(neck, motion, held)
-    return _setpoint(neck, motion.goal, held)
+        return _trajectory(neck, moved, held)
+    return _setpoint(neck, _row(neck, {**held, **{j: one.goal for j, one in moved.items()}}))
 
 
 def duration(neck: NeckSettings, message: Any) -> float | None:
@@ -32,17 +34,19 @@ def duration(neck: NeckSettings, message: Any) -> float | None:
     return 0.0
 
 
-def _trajectory(neck: NeckSettings, motion: Motion, held: Mapping[str, float]) -> Any:
+def _trajectory(neck: NeckSettings, moved: Mapping[str, Motion], held: Mapping[str, float]) -> Any:
     """To start on arrival (a zero stamp), from the controller's own state."""
-    start = motion.waypoints[0].time
+    start, *times = (waypoint.time for waypoint in moved[neck.neck_joint].waypoints)
     points = []
-    for time, position, velocity in motion.waypoints[1:]:
+    for index, time in enumerate(times, 1):
+        states = {joint: Waypoint(time, position) for joint, position in held.items()}
+        states |= {joint: motion.waypoints[index] for joint, motion in moved.items()}
         since = build_time(time - start)
         points.append(
             build_live(
                 "trajectory_msgs/msg/JointTrajectoryPoint",
-                positions=_row(neck, position, held),
-                velocities=_row(neck, velocity, dict.fromkeys(held, 0.0)),
+                positions=_row(neck, {joint: x.position for joint, x in states.items()}),
+                velocities=_row(neck, {joint: x.velocity for joint, x in states.items()}),
                 time_from_start=build_live(
                     "builtin_interfaces/msg/Duration", sec=since.sec, nanosec=since.nanosec
                 ),
@@ -51,14 +55,14 @@ def _trajectory(neck: NeckSettings, motion: Motion, held: Mapping[str, float]) -
     return build_live(COMMAND_TYPES["trajectory"], joint_names=list(neck.joints), points=points)
 
 
-def _setpoint(neck: NeckSettings, position: float, held: Mapping[str, float]) -> Any:
-    """One position, for a controller that does not interpolate."""
+def _setpoint(neck: NeckSettings, positions: Any) -> Any:
+    """One position a joint, for a controller that does not interpolate."""
     if neck.command_type == "forward":
-        return build_live(COMMAND_TYPES["forward"], data=_row(neck, position, held))
+        return build_live(COMMAND_TYPES["forward"], data=positions)
     return build_live(
         COMMAND_TYPES["naoqi"],
         joint_names=list(neck.joints),
-        joint_angles=_row(neck, position, held).astype(np.float32),
+        joint_angles=positions.astype(np.float32),
         speed=float(np.float32(min(1.0, neck.max_speed_deg_s / neck.naoqi_full_speed_deg_s))),
         relative=0,
     )
@@ -86,5 +90,5 @@ def _seconds(point: Any) -> float:
     return float(point.time_from_start.sec + 1e-9 * point.time_from_start.nanosec)
 
 
-def _row(neck: NeckSettings, value: float, others: Mapping[str, float]) -> Any:
-    return np.array([value if j == neck.neck_joint else others[j] for j in neck.joints], float)
+def _row(neck: NeckSettings, values: Mapping[str, float]) -> Any:
+    return np.array([values[joint] for joint in neck.joints], float)

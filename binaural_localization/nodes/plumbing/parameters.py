@@ -53,7 +53,8 @@ class Parameters(Generic[Settings]):
         self._on_change = on_change
         declared = {one.name: one for one in declarations(settings_type)}
         given = node.given
-        for warning in check_names(given, declared, given.get("neck_joint", "")):
+        joints = (given.get(name, "") for name in ("neck_joint", "tilt_joint"))
+        for warning in check_names(given, declared, *joints):
             node.get_logger().warning(warning)
 
         self._values = {name: one.checked(given.get(name)) for name, one in declared.items()}

@@ -18,12 +18,16 @@ MEANT = {
     "'neck_max_deg'": "neck_max joint_limits.max max_angle upper_limit neck_max_rad neck_mx_deg",
     "'neck_min_deg'": "neck_min min_position joint_limits.lower neck.min pan_min_deg neckmin",
     "'neck_min_deg' and 'neck_max_deg'": "joint_limits neck_range limit_deg neck_travel_limit",
+    "'tilt_max_deg'": "tilt_max max_tilt pitch_max_deg tilt_up_limit tilt_mx_deg tilt_max_rad",
+    "'tilt_min_deg'": "tilt_min min_pitch tiltmin joint_limits.gimbal_y.min_position",
+    "'tilt_min_deg' and 'tilt_max_deg'": "tilt_limits tilt_range enable_tilt",
     "'start_enabled'": "enabled enable start_enable start_disabled autostart startenabled enabeld",
 }
 OTHERS = """robot_description wheel_radius max_wheel_speed max_vel_x camera.enabled update_rate
     laser_max_range FollowPath.max_speed_xy joint_limits.arm_1_joint.max_velocity enable_odom_tf
     max_range publish_rate max_iterations fan_speed head_camera.enabled joints linear.x.max_velocity
-    neck_center_deg neck_sing dead_band max_backlog min_confidance probe max_seed_count"""
+    neck_center_deg neck_sing dead_band max_backlog min_confidance probe max_seed_count
+    tilt_sing tilt_center_deg tilt_dead_band camera_tilt_max"""
 
 
 def declared(*executables):
@@ -40,12 +44,12 @@ def test_the_list_is_of_what_the_nodes_declare():
 )
 def test_a_name_like_a_limit_or_the_switch_is_refused(name, meant):
     with pytest.raises(BinauralError, match=rf"'{name}'\. Did you mean {meant}\?"):
-        check_names([name], declared("head_turner"), "gimbal_z")
+        check_names([name], declared("head_turner"), "gimbal_z", "gimbal_y")
 
 
 @pytest.mark.parametrize("name", OTHERS.split())
 def test_any_other_name_is_only_a_warning(name):
-    (warning,) = check_names([name], declared("head_turner"), "gimbal_z")
+    (warning,) = check_names([name], declared("head_turner"), "gimbal_z", "gimbal_y")
     assert f"'{name}'" in warning
 
 

@@ -1,0 +1,93 @@
+"""One of the localizer's tracks, and how it has been sounding."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from binaural_localization import angles
+from binaural_localization.audio.timebase import BLOCK_SECONDS, blocks_in
+from binaural_localization.tracking.source import Source
+from binaural_localization.tracking.track import PAUSE_BLOCKS, SAME_PLACE, STRANGER
+from binaural_localization.tracking.tracker import EXPIRY_BLOCKS
+
+PAUSE = 0.4
+"""Seconds. After a longer gap, a talker must prove again that they are not a click."""
+CLICK = 2.5 * BLOCK_SECONDS
+CLICK_PAUSE = 0.14
+"""So must a sound that was as short as a click, after a far shorter gap: clicks come in pairs."""
+FIRST_GUESS = 2.0
+"""Seconds in which the localizer may still put a new talker right, under another id."""
+WALKING = math.radians(15)
+"""Radians a second."""
+
+
+@dataclass(eq=False)
+class Talker:
+    """What the localizer last said of one id, and how they have been speaking."""
+
+    source: Source
+    yaw: float
+    """Of the microphones at that time, in the fixed frame."""
+    first_yaw: float
+    sounded: float = -math.inf
+    heard: float = -math.inf
+    """When they last sounded in a spell that was long enough, and of a kind, to be followed."""
+    spell: float = 0.0
+    """Seconds for which they have sounded since their last pause."""
+    paused: float = 0.0
+    """When they last sounded, or could not have been heard."""
+    returned: float = -math.inf
+    """When they last began after a long pause."""
+    left_at: float = 0.0
+    """Their bearing when they last sounded before that pause."""
+    was_walking: bool = False
+    was_probed: bool = False
+    was_counted: bool = False
+    """As ahead or behind, by the check of the wiring."""
+    was_left: bool = False
+    """Attention has gone from them to another before."""
+
+    @property
+    def bearing(self) -> float:
+        return angles.wrap(self.source.azimuth + self.yaw)
+
+    @property
+    def is_heard_all_round(self) -> bool:
+        """By an array that has no front and back to confuse, which is one that gives elevation."""
+        return self.source.elevation is not None
+
+    @property
+    def velocity(self) -> float:
+        return self.source.speed if abs(self.source.speed) > WALKING else 0.0
+
+    @property
+    def has_turned(self) -> bool:
+        """Whether the head has since they came, by enough to tell their side."""
+        return angles.distance(self.yaw, self.first_yaw) >= SAME_PLACE
+
+    def note_sound(self, time: float, seconds: float) -> None:
+        """They have just sounded for so many more seconds."""
+        behind = self.source.behind
+        # After longer, the localizer has forgotten the side whoever speaks.
+        if PAUSE_BLOCKS < blocks_in(time - self.paused) < EXPIRY_BLOCKS:
+            self.returned = time
+        self.paused = time
+        if time - self.returned >= FIRST_GUESS:
+            self.left_at = self.bearing
+        elif (
+            min(behind, 1 - behind) > STRANGER / 2
+            or angles.distance(self.bearing, self.left_at) > SAME_PLACE
+        ):
+            # The side is in doubt again after a pause, or the place is new: it may be someone else.
+            self.first_yaw, self.returned = self.yaw, -math.inf
+            self.was_probed = self.was_counted = False
+        lasting = self.spell > CLICK or self.heard == self.sounded
+        if time - self.sounded > (PAUSE if lasting else CLICK_PAUSE):
+            self.spell = 0.0
+        self.sounded, self.spell = time, self.spell + seconds
+
+
+def lateral(azimuth: float) -> float:
+    """All that two ears hear of an azimuth: itself or its mirror image, whichever is in front."""
+    return math.asin(math.sin(azimuth))

@@ -1,0 +1,71 @@
+"""Noticing that tilting changes a talker's elevation, which is measured from the level.
+
+With the wrong `tilt_sign` it grows by twice the tilt, and so it does for a talker below a flat
+array, who is heard as far above. If the localizer is not told of the tilt, it falls by the tilt.
+Elevation is rough, so one such slide proves nothing: the head goes back to level, and only an
+elevation that slides back with it counts.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from binaural_localization.audio.timebase import blocks_in
+from binaural_localization.behaviour.mounting_check import PROOFS, SAME_TALKER
+from binaural_localization.behaviour.state import State
+from binaural_localization.behaviour.talker import Talker
+
+LEAST_TILT = math.radians(10)
+LEAST_SLIDE = math.radians(16)
+"""Twice a flat array's mean error."""
+SLIDE_SHARE = 0.75
+"""Of the tilt."""
+STEADY_BLOCKS = blocks_in(1.0)
+"""Of sound after a tilt, by when the localizer's elevation has caught up."""
+
+
+class _Heard(NamedTuple):
+    tilt: float
+    elevation: float
+
+
+class TiltCheck:
+    def __init__(self) -> None:
+        self._for = self._against = 0
+        """Tilts that left the elevation as it was, and talkers since then whose slid both ways."""
+        self._talker: Talker | None = None
+        self._before: _Heard | None = None
+        self._slides = self._steady = 0
+        self._time = self._tilt = -math.inf
+
+    def allows(self, talker: Talker) -> bool:
+        """Whether to tilt to them, or to stay level."""
+        return not (self.verdict(talker) or (talker is self._talker and self._slides))
+
+    def verdict(self, talker: Talker | None) -> State | None:
+        if self._against >= PROOFS and self._for < PROOFS:
+            return State.WRONG_TILT
+        return State.TILT_IN_DOUBT if talker is self._talker and self._slides >= PROOFS else None
+
+    def hear(self, time: float, talker: Talker, tilt: float) -> None:
+        """Take the attended talker, who has sounded while the neck was still."""
+        if talker is not self._talker:
+            self._talker, self._before, self._slides = talker, None, 0
+        if talker.source.elevation is None or self.verdict(talker):
+            return
+        heard = _Heard(tilt, talker.source.elevation)
+        self._steady = self._steady + 1 if abs(tilt - self._tilt) < LEAST_TILT / 2 else 0
+        if self._before is None or abs(time - self._time) > SAME_TALKER:
+            self._before = heard  # In a pause they may have stood up.
+        self._time, self._tilt = time, tilt
+        tilted, slid = abs(tilt - self._before.tilt), abs(heard.elevation - self._before.elevation)
+        if tilted >= LEAST_TILT and slid >= max(SLIDE_SHARE * tilted, LEAST_SLIDE):
+            self._before, self._slides, self._steady = heard, self._slides + 1, 0
+            self._against += self._slides == PROOFS
+        elif self._steady >= STEADY_BLOCKS:
+            if tilted >= LEAST_SLIDE and slid < (1 - SLIDE_SHARE) * tilted:
+                self._for, self._against = self._for + 1, 0
+            self._before, self._slides = heard, 0
+        elif tilted < LEAST_TILT / 2:
+            self._before = self._before._replace(elevation=heard.elevation)

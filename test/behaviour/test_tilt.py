@@ -1,0 +1,100 @@
+"""With an array the head tilts if asked, never probes, and notices reversed joints. In degrees."""
+
+import numpy as np
+import pytest
+
+from binaural_localization.behaviour.neck import Hindrance
+from binaural_localization.behaviour.state import State
+from testbed.robot import Heard, Robot
+
+TILTS = (-20, 40)
+
+
+@pytest.mark.parametrize("kind", ["trajectory", "forward"])
+@pytest.mark.parametrize(("elevation", "tilt"), [(30, 30), (-15, -15), (70, 40), (9, 0)])
+def test_tilts_to_the_talker_and_back_to_level(kind, elevation, tilt):
+    robot = Robot(kind=kind, tilts=TILTS).listen(3, Heard(1, 50, elevation))
+    assert (robot.yaw, robot.tilt) == pytest.approx((50, tilt), abs=0.5)
+    assert robot.turner.tilt_problem is None
+    assert (robot.listen(11).yaw, robot.tilt) == (0, 0)
+
+
+def test_turns_and_tilts_in_one_movement_without_a_probe():
+    robot = Robot(reach=170, tilts=TILTS).listen(4, Heard(1, 160, 30))
+    assert len(robot.commands) == 1
+    assert (robot.yaw, robot.tilt) == pytest.approx((160, 30), abs=0.5)
+
+
+def test_a_rough_elevation_does_not_make_it_nod():
+    rng, robot = np.random.default_rng(0), Robot(tilts=TILTS).listen(2, Heard(1, 0, 25))
+    for _ in range(40):
+        robot.listen(0.4, Heard(1, 0, 25 + rng.uniform(-11, 11)))
+    assert len(robot.commands) == 1
+
+
+def test_without_limits_or_without_an_elevation_the_tilt_is_left_alone():
+    for robot, elevation in ((Robot(), 30), (Robot(tilts=TILTS), None)):
+        robot.tilt = -15
+        robot.run(4).listen(2, Heard(1, 50, elevation))
+        assert robot.yaw == pytest.approx(50)
+        assert robot.listen(11).yaw == 0
+        assert robot.tilts[-375:] == pytest.approx([-15] * 375)
+
+
+def test_disabling_and_missing_joint_states_brake_the_tilt():
+    robot = Robot(tilts=(-20, 80)).listen(0.3, Heard(1, 0, 80))
+    robot.turner.enable(False)
+    assert 0 < robot.listen(3, Heard(1, 0, 80)).tilt < 40
+    robot = Robot(kind="forward", tilts=(-20, 170)).listen(0.3, Heard(1, 0, 170))
+    assert robot.run(3, joint_states=False).tilt < 100
+
+
+def test_gives_way_to_a_hand_that_tilts_the_head():
+    robot = Robot(tilts=TILTS).listen(2, Heard(1, 0, 30))
+    robot.tilt = 15
+    assert robot.listen(2, Heard(1, 0, 30)).turner.state is Hindrance.GIVING_WAY
+    assert robot.listen(3, Heard(1, 0, 30)).tilt == pytest.approx(30)
+
+
+@pytest.mark.parametrize("slide", [2, -1], ids=["reversed", "unknown to the localizer"])
+def test_a_tilt_that_moves_the_talker_is_undone_and_at_the_second_talker_stopped(slide):
+    robot = Robot(tilts=TILTS)
+    robot.tilt_slide = slide
+    assert robot.listen(5, Heard(1, 30, 20)).turner.tilt_problem is State.TILT_IN_DOUBT
+    assert (robot.yaw, robot.tilt, len(robot.commands)) == pytest.approx((30, 0, 2))
+    assert robot.listen(5, Heard(2, -30, 25)).turner.tilt_problem is State.WRONG_TILT
+    robot.tilt_slide = 0
+    assert (robot.listen(3, Heard(3, 10, 25)).yaw, robot.tilt) == pytest.approx((10, 0))
+    robot.turner.enable(True)
+    assert robot.listen(3, Heard(3, 10, 25)).tilt == pytest.approx(25)
+
+
+def test_one_who_stands_up_as_the_head_tilts_is_no_fault():
+    robot = Robot(tilts=TILTS).listen(0.4, Heard(1, 0, 15)).listen(5, Heard(1, 0, 38))
+    assert robot.tilt == pytest.approx(38)
+    assert robot.turner.tilt_problem is None
+
+
+def test_talkers_below_a_flat_array_do_not_stop_a_tilt_that_has_proved_right():
+    robot = Robot(tilts=TILTS)
+    for key, slide in enumerate((0, 0, 2, 2, 2, 0)):
+        robot.tilt_slide = slide
+        assert robot.listen(4, Heard(key, 0, 25)).tilt == pytest.approx(0 if slide else 25)
+        robot.listen(12)
+
+
+@pytest.mark.parametrize("kind", ["trajectory", "forward"])
+@pytest.mark.parametrize("bearing", [20, -35, 60, 150])
+def test_a_reversed_neck_stops_at_the_first_talker_and_for_good_by_the_second(kind, bearing):
+    robot, stops = Robot(kind=kind), (State.REVERSED, State.WRONG_WAY)
+    robot.yaw_slide = 2
+    assert robot.listen(4, Heard(1, bearing, 0)).turner.state in stops
+    robot.listen(25).listen(4, Heard(2, -40, 0))
+    assert robot.turner.state in stops and not robot.turner.enabled
+
+
+def test_any_number_of_talkers_behind_an_array_are_no_fault():
+    robot = Robot(reach=170)
+    for key, bearing in enumerate((150, -160, 165, 140, -130)):
+        assert robot.listen(3, Heard(key, bearing, 0)).yaw == pytest.approx(bearing, abs=1)
+        robot.listen(14)
