@@ -33,10 +33,9 @@ class Heard(NamedTuple):
 class Hearing:
     """One stream, up to the tracker."""
 
-    def __init__(
-        self, model: Model, sample_rate: int, tilt_towards: float = 0.0, with_sound: bool = False
-    ) -> None:
-        self._with_sound = with_sound
+    def __init__(self, model: Model, sample_rate: int, tilt_towards: float = 0.0) -> None:
+        self.with_sound = False
+        """Whether to pass the sound itself on."""
         positions = model.array.positions if model.array else None
         self.front_end = FrontEnd(sample_rate, model.longest_delay, model.inversions, positions)
         self._cues = model.cues.open(sample_rate, model.bands)
@@ -60,7 +59,7 @@ class Hearing:
         if any(foreground.energies):
             measurements = self._measure(self._cues.observe(foreground), movements, detections)
         blocks: Sequence[Block | None] = [None] * len(yaws)
-        if self._with_sound:
+        if self.with_sound:
             blocks = _blocks(samples, foreground, detections, muted)
         return [
             Heard(movement, None if detection.obstacle else measurement, detection, block)

@@ -38,7 +38,8 @@ class Localizer:
     the azimuth that a `head_tilt` raises, for microphones that are not mounted facing ahead.
 
     `speech_model` is "auto" for the installed Silero VAD, or a path, or None for no speech
-    decision. `voice` and `voices` ask for those fields of each `Estimate`.
+    decision. `voice` and `voices` ask for those fields of each `Estimate`, and may be changed at
+    any time.
     """
 
     def __init__(
@@ -67,7 +68,7 @@ class Localizer:
         self._silero, note = open_speech_model(speech_model)
         self.speech_note = note
         """If "auto" found no speech model: what is missing, and the line that installs it."""
-        self._wanted = bool(voice), bool(voices)
+        self.voice, self.voices = voice, voices
         self.voice_delay = block_length(self.sample_rate)
         """The frames by which `Estimate.voice` and `Estimate.voices` are behind the audio."""
         self.reset()
@@ -75,10 +76,8 @@ class Localizer:
     def reset(self) -> None:
         """Forget everything heard, and start `Estimate.time` again from zero."""
         self._blocks = Blocks(block_length(self.sample_rate), self.model.microphones)
-        stream = self.model, self.sample_rate, self._tilt_towards
-        with_sound = bool(self._silero) or any(self._wanted)
-        self._hearing = Hearing(*stream, with_sound)
-        self._voices = VoiceStream(*stream, self._silero, *self._wanted) if with_sound else None
+        self._hearing = Hearing(self.model, self.sample_rate, self._tilt_towards)
+        self._voices: VoiceStream | None = None
         self._hold = Hold()
         self._belief = Belief(self.model, self._front_only)
         self._frames = 0
@@ -122,6 +121,7 @@ class Localizer:
         tilt_at = _ramp("head_tilt", self._tilt, head_tilt, len(audio))
         length = self._blocks.length
         estimates: list[Estimate] = []
+        self._hearing.with_sound = bool(self._silero or self.voice or self.voices)
         for start in range(0, len(audio), BATCH_BLOCKS * length):
             first_end = start - self._blocks.waiting + length
             samples = self._blocks.push(audio[start : start + BATCH_BLOCKS * length])
@@ -152,11 +152,17 @@ class Localizer:
         sources, speech, sounds = answer.sources, None, _NO_SOUNDS
         if obstacle:
             sources = tuple(replace(source, active=False) for source in sources)
-        if self._voices and block:
+        if block:
+            self._voices = self._voices or VoiceStream(
+                self.model, self.sample_rate, self._tilt_towards, self._silero
+            )
+            self._voices.separate(self.voice, self.voices)
             latest = Source(
                 answer.track, answer.azimuth, answer.confidence, elevation=answer.elevation
             )
             sources, sounds = self._voices.hear(block, movement, sources, latest)
+        else:
+            self._voices = None
         if self._silero:
             chances = {source.id: source.speech or 0.0 for source in sources}
             others = [track for track, chance in chances.items() if chance <= 0.5]

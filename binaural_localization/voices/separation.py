@@ -37,13 +37,18 @@ class Sounds(NamedTuple):
 class Separation:
     """Its output is one block behind its input."""
 
-    def __init__(self, sample_rate: int, steering: Steering, voice: bool, voices: bool) -> None:
+    def __init__(self, sample_rate: int, steering: Steering) -> None:
         self._rate, self._block = sample_rate, block_length(sample_rate)
         self._silence = np.zeros(bin_count(self._block), np.complex64)
-        self._voice = Synthesis(self._block) if voice else None
-        self._voices: dict[int, Synthesis] | None = {} if voices else None
+        self._voice: Synthesis | None = None
+        self._voices: dict[int, Synthesis] | None = None
         self._was_muted, self._tilt = False, 0.0
         self.rewire(steering)
+
+    def give(self, voice: bool, voices: bool) -> None:
+        """Which of the `Sounds` to work out from now on."""
+        self._voice = (self._voice or Synthesis(self._block)) if voice else None
+        self._voices = (self._voices or {}) if voices else None
 
     def rewire(self, steering: Steering) -> None:
         """Other microphones work now, or have another polarity."""

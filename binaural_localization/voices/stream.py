@@ -22,14 +22,9 @@ class VoiceStream:
     """The speech decision and the separation, each only if wanted, on frames that they share."""
 
     def __init__(
-        self,
-        model: Model,
-        sample_rate: int,
-        tilt_towards: float,
-        silero: Silero | None,
-        voice: bool,
-        voices: bool,
+        self, model: Model, sample_rate: int, tilt_towards: float, silero: Silero | None
     ) -> None:
+        self._rate = sample_rate
         block = block_length(sample_rate)
         self._responses, self._bins = responses_of(model), bin_count(block)
         self._frames, self._floor = Frames(block, model.microphones), Floor()
@@ -39,9 +34,15 @@ class VoiceStream:
             self._responses, range(model.microphones), self._bins, tilt_towards
         )
         self._speech = silero and Speech(silero)
-        self._separation = None
+        self._separation: Separation | None = None
+
+    def separate(self, voice: bool, voices: bool) -> None:
+        """From now on, give the current talker's voice, each talker's, both or neither."""
         if voice or voices:
-            self._separation = Separation(sample_rate, self._steering, voice, voices)
+            self._separation = self._separation or Separation(self._rate, self._steering)
+            self._separation.give(voice, voices)
+        else:
+            self._separation = None
 
     def interrupt(self) -> None:
         """Audio was lost."""
