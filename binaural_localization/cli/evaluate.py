@@ -16,11 +16,12 @@ from binaural_localization.catalog import load_model, model_path
 from binaural_localization.cli.console import note, print_table, progress_bar
 from binaural_localization.cli.options import EXISTING_PATH, MODEL_HELP, OUTPUT_FILE, Number
 from binaural_localization.cli.recording_options import (
+    hearing_options,
     read_options,
     stream_options,
-    threshold_option,
 )
 from binaural_localization.evaluation.cases import constant_truth, find_cases
+from binaural_localization.evaluation.faults import blind_spots
 from binaural_localization.evaluation.runs import Run, RunOptions, run_all
 from binaural_localization.evaluation.summary import METRICS, Summary, shown_metrics, summarize
 from binaural_localization.io.inputs import input_files
@@ -92,7 +93,7 @@ def _limit_options(function: Callable[..., Any]) -> Callable[..., Any]:
 @_limit_options
 @read_options
 @stream_options
-@threshold_option
+@hearing_options
 def command(
     inputs: Sequence[Path],
     names: Sequence[str],
@@ -141,6 +142,9 @@ def command(
         shown = shown_metrics(totals.values())
         rows = ([name, *(one.text(total) for one in shown)] for name, total in totals.items())
         print_table(["Model", *(one.heading for one in shown)], rows, left=1)
+    for name, model in models.items():
+        for text in blind_spots(model):
+            note(f"{name}: {text}")
     every_run = (run for own in runs.values() for run in own)
     for text in dict.fromkeys(f"{run.path}: {text}" for run in every_run for text in run.notes):
         note(text)

@@ -23,22 +23,26 @@ _UNNAMED = "*"
     is_flag=False,
     flag_value=_UNNAMED,
     metavar="[PNG]",
-    help="Draw the cues against azimuth, the band ranking and the posterior map (model.png).",
+    help="Draw the posterior map, with the cues and the band ranking of two ears or the places "
+    "of an array's microphones (model.png).",
 )
 def command(model: str, plot: Path | None) -> None:
     """Describe a model.
 
-    MODEL is kemar, kemar_itld, a model file (.npz), pair:METRES or sphere:METRES.
+    MODEL is kemar, kemar_itld, a model file (.npz), pair:METRES, sphere:METRES, array:NAME or
+    array:FILE.yaml.
     """
     named = None if plot == Path(_UNNAMED) else plot
     check_picture_name(named)
     outputs = Outputs(named, inputs=input_files(model_path(model)))
     loaded = load_model(model)
     if plot:
+        from binaural_localization.evaluation.array_plots import array_figure
         from binaural_localization.evaluation.model_plots import model_figure
 
         picture = io.BytesIO()
-        model_figure(loaded).savefig(picture, format=named.suffix[1:] if named else "png")
+        figure = array_figure(loaded, loaded.array) if loaded.array else model_figure(loaded)
+        figure.savefig(picture, format=named.suffix[1:] if named else "png")
         plot = named or spare_name(Path("model.png"), picture.getvalue())
         with outputs, outputs.draft(plot) as draft:
             draft.write_bytes(picture.getvalue())

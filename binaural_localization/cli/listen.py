@@ -13,10 +13,11 @@ from binaural_localization.catalog import load_model
 from binaural_localization.cli.console import note
 from binaural_localization.cli.localize import estimate_fields
 from binaural_localization.cli.options import Number, ears_option, model_option
-from binaural_localization.evaluation.faults import faults_of
+from binaural_localization.evaluation.faults import blind_spots, faults_of
 from binaural_localization.evaluation.turns import is_other_sound
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.localizer import Localizer
+from binaural_localization.localization.mounting import microphones_of
 from binaural_localization.model.model import Model
 
 LINE_PERIOD = 0.2
@@ -60,7 +61,7 @@ def command(
     ahead, and left is positive.
     """
     model = load_model(model_name)
-    microphone = Microphone(CaptureSettings(device, ears or (0, 1), rate))
+    microphone = Microphone(CaptureSettings(device, ears or (), rate), microphones_of(model))
     reported: set[str] = set()
     next_line = 0.0
     with suppress(KeyboardInterrupt), closing(_estimates(microphone, model)) as estimates:
@@ -85,6 +86,8 @@ def _estimates(microphone: Microphone, model: Model) -> Generator[Estimate, None
             if localizer is None:
                 localizer = Localizer(model, chunk.sample_rate)
                 note(f"Listening to '{microphone.name}' at {chunk.sample_rate} Hz. Ctrl-C stops.")
+                for text in blind_spots(model):
+                    note(text)
             if chunk.overflowed:
                 note(f"The input overflowed, and lost {chunk.lost:.2f} s of audio.")
                 localizer.skip(round(chunk.lost * chunk.sample_rate))

@@ -22,12 +22,12 @@ from binaural_localization.cli.options import (
     model_option,
 )
 from binaural_localization.cli.recording_options import (
+    hearing_options,
     read_options,
     stream_options,
-    threshold_option,
 )
-from binaural_localization.evaluation.faults import FaultLog
-from binaural_localization.evaluation.offline import localize_recording
+from binaural_localization.evaluation.faults import FaultLog, blind_spots
+from binaural_localization.evaluation.offline import localize_recording, reading_for
 from binaural_localization.evaluation.track import TrackBuilder
 from binaural_localization.evaluation.turns import Turn, TurnLog, is_other_sound
 from binaural_localization.io.inputs import input_files
@@ -61,7 +61,7 @@ _CSV_COLUMNS = [
 @click.option("--plot", type=OUTPUT_FILE, metavar="PNG", help="Draw the posterior over time.")
 @read_options
 @stream_options
-@threshold_option
+@hearing_options
 def command(
     path: Path,
     model_name: str | None,
@@ -73,8 +73,8 @@ def command(
 ) -> None:
     """Find who spoke when and where in INPUT.
 
-    INPUT is a stereo audio file (WAV, FLAC, Ogg, raw PCM), a ROS 2 bag or a ROS 1 bag. Azimuths
-    are in degrees: 0 is straight ahead, and left is positive.
+    INPUT is an audio file (WAV, FLAC, Ogg, raw PCM), a ROS 2 bag or a ROS 1 bag, with a channel
+    for each microphone. Azimuths are in degrees: 0 is straight ahead, and left is positive.
     """
     csv_to_stdout = csv_path == Path("-")
     if as_json and csv_to_stdout:
@@ -100,7 +100,7 @@ def command(
         sinks.append(builder.add)
     with outputs:
         with ExitStack() as stack:
-            recording = stack.enter_context(open_recording(path, reading))
+            recording = stack.enter_context(open_recording(path, reading_for(model, reading)))
             show_bar = not (streams_out and sys.stdout.isatty())
             advance = stack.enter_context(progress_bar(path.name, show=show_bar))
             estimates = localize_recording(recording, model, stream, progress=advance)
@@ -121,7 +121,7 @@ def command(
                 timeline_figure(builder.track(), title=path.name).savefig(draft)
     if not streams_out:
         _print_turns(log)
-    for text in (*recording.notes, *faults.notes()):
+    for text in (*blind_spots(model), *recording.notes, *faults.notes()):
         note(text)
 
 

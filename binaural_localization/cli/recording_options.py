@@ -112,10 +112,36 @@ stream_options = _gathered(
 )
 """Passes `stream: StreamSettings`."""
 
-threshold_option = click.option(
-    "--activity-threshold",
-    type=Number(1, 30),
-    metavar="SIGMAS",
-    help=f"Higher ignores more noise, and misses more speech.  [default: {DEFAULT_THRESHOLD:g}]",
+
+def hearing_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Goes with `stream_options`, which gathers them, for a command that localizes."""
+    for option in reversed(_HEARING):
+        function = option(function)
+    return function
+
+
+_HEARING = (
+    click.option(
+        "--tilt-joint", metavar="NAME", help="The joint that tilts the head.  [default: none]"
+    ),
+    click.option(
+        "--tilt-sign",
+        type=click.Choice(["1", "-1"]),
+        callback=lambda ctx, param, sign: sign and int(sign),
+        help="Needed with it: 1 if a positive position lifts the face, -1 if it lowers it.",
+    ),
+    click.option(
+        "--tilt-centre",
+        "tilt_centre_deg",
+        type=Number(-360, 360),
+        metavar="DEGREES",
+        help="The joint position at which the head is level.  [default: 0]",
+    ),
+    click.option(
+        "--activity-threshold",
+        type=Number(1, 30),
+        metavar="SIGMAS",
+        help="Higher ignores more noise, and misses more speech.  "
+        f"[default: {DEFAULT_THRESHOLD:g}]",
+    ),
 )
-"""Goes with `stream_options`, which gathers it."""

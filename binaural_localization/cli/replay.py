@@ -5,9 +5,11 @@ from pathlib import Path
 import click
 
 from binaural_localization.audio.recording import ReadOptions
+from binaural_localization.catalog import load_model
 from binaural_localization.cli.console import note, progress_bar
 from binaural_localization.cli.options import EXISTING_PATH, Number
 from binaural_localization.cli.recording_options import read_options
+from binaural_localization.evaluation.offline import reading_for
 from binaural_localization.nodes.executables import require_ros
 
 
@@ -25,12 +27,17 @@ from binaural_localization.nodes.executables import require_ros
     metavar="SECONDS",
     help="How long to wait for a subscriber before starting.",
 )
+@click.option(
+    "--model", "-m", metavar="MODEL", help="The localizer's. An array's picks its channels."
+)
 @read_options
-def command(path: Path, speed: float, loop: bool, wait: float, reading: ReadOptions) -> None:
+def command(
+    path: Path, speed: float, loop: bool, wait: float, model: str | None, reading: ReadOptions
+) -> None:
     """Publish INPUT, an audio file or a bag, on /replay/audio.
 
-    A bag's joint states, odometry and mute topic go with it, also under /replay. Nothing else is
-    published, so no recorded command reaches a robot. To localize it:
+    A bag's joint states, odometry, sound/mute and sound/speaking go with it, also under /replay.
+    Nothing else is published, so no recorded command reaches a robot. To localize it:
 
     \b
       ros2 run binaural_localization localizer --ros-args -r __ns:=/replay -p model:=kemar
@@ -39,6 +46,8 @@ def command(path: Path, speed: float, loop: bool, wait: float, reading: ReadOpti
     from binaural_localization.nodes.plumbing.session import Session
     from binaural_localization.nodes.replay import NAMESPACE, ReplayNode
 
+    if model:
+        reading = reading_for(load_model(model), reading)
     with Session() as session:
         node = session.add(ReplayNode(path, reading, speed=speed, loop=loop, wait=wait))
         note(f"Publishing {NAMESPACE}/audio, once it has a subscriber or in {wait:g} s.")

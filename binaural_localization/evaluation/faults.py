@@ -1,14 +1,27 @@
-"""What was wrong with the microphones during a stream, and for how long."""
+"""What the microphones cannot tell, what was wrong with them in a stream, and for how long."""
 
 from collections import Counter
 
 from binaural_localization.evaluation.turns import STEP
 from binaural_localization.localization.estimate import INVERTED_ADVICE, Estimate
+from binaural_localization.model.model import Model
 
 _LEFT_OUT = (
     "Microphone {} (counted from 0, in the model's order) has failed, and is left out. "
     "Check its wiring and gain with `binaural check`."
 )
+
+
+def blind_spots(model: Model) -> list[str]:
+    """What an array's shape hides, for a user who expects it to hear all round."""
+    if model.array is None or model.hears_all_round:
+        return []
+    shape = "a line" if model.array.is_line else "an upright plane"
+    height = "" if model.tells_elevation else " Like two ears, they give no elevation."
+    return [
+        f"The microphones are in {shape}, so until the head turns they cannot tell its front from "
+        f"its back.{height}"
+    ]
 
 
 def faults_of(estimate: Estimate) -> list[str]:

@@ -1,4 +1,4 @@
-"""Figures of a model: its cues against azimuth, its band ranking and its posterior map."""
+"""Figures of two ears' model: its cues against azimuth, its band ranking and its posterior map."""
 
 from typing import Any
 

@@ -1,10 +1,12 @@
 """A recording through the same localizer as the node's, as fast as it can be read."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
-from binaural_localization.audio.recording import Event, Kind, Recording
+from binaural_localization.audio.recording import Event, Kind, ReadOptions, Recording
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.errors import BinauralError
+from binaural_localization.localization.mounting import microphones_of
 from binaural_localization.localization.stamped import (
     StampedEstimate,
     StampedLocalizer,
@@ -18,6 +20,11 @@ _BATCH_SECONDS = 5.1
 _BATCH_CHUNKS = 1000
 
 
+def reading_for(model: Model, options: ReadOptions) -> ReadOptions:
+    """How to open a recording so that it gives this model's microphones."""
+    return replace(options, microphones=microphones_of(model))
+
+
 def localize_recording(
     recording: Recording,
     model: Model,
@@ -28,6 +35,7 @@ def localize_recording(
 ) -> Iterator[StampedEstimate]:
     """Every estimate in turn. What went wrong with the stream is added to `recording.notes`."""
     localizer = StampedLocalizer(model, settings)
+    switches = {Kind.MUTE: localizer.set_muted, Kind.SPEAKING: localizer.set_speaking}
 
     def estimates() -> Iterator[StampedEstimate]:
         batch: list[AudioChunk] = []
@@ -42,12 +50,13 @@ def localize_recording(
                 localizer.head.add_odometry(event.message, event.arrival)
             elif event.kind is Kind.TRUTH:
                 on_truth(event)
-            if event.kind is Kind.MUTE or seconds >= _BATCH_SECONDS or len(batch) >= _BATCH_CHUNKS:
+            switch = switches.get(event.kind)
+            if switch or seconds >= _BATCH_SECONDS or len(batch) >= _BATCH_CHUNKS:
                 yield from localizer.process(*batch)
                 batch, seconds = [], 0.0
                 progress(recording.progress)
-            if event.kind is Kind.MUTE:
-                localizer.set_muted(bool(event.message.data))
+            if switch:
+                switch(bool(event.message.data))
         yield from localizer.process(*batch)
         yield from localizer.flush()
 
@@ -67,9 +76,15 @@ def _notes(localizer: StampedLocalizer, recording: Recording) -> Iterator[str]:
             f"{recording.path} has no states of the joint {head.neck_joint}. Its joints are: "
             f"{', '.join(sorted(head.joints_seen)) or 'none'}. Correct --neck-joint."
         )
+    if (joint := localizer.settings.tilt_joint) and not head.tilt:
+        raise BinauralError(
+            f"{recording.path} has no states of the joint {joint}. Correct --tilt-joint."
+        )
     if head.neck_joint and (Kind.JOINTS in recording.topics or head.base):
         choice = " --neck-joint names one." if head.joints_seen and not head.neck else ""
         yield localizer.yaw_note + choice
+    if tilt := localizer.tilt_note:
+        yield tilt + ("" if head.tilt else " Here they are --tilt-joint and --tilt-sign.")
     if counts.gaps:
         yield f"{counts.lost_seconds:.2f} s of audio are missing, in {counts.gaps} gap(s)."
     if counts.duplicates or counts.late:

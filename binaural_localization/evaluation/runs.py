@@ -16,7 +16,7 @@ from binaural_localization.bags.files import bag_files
 from binaural_localization.evaluation.alignment import PoseTruth, Truth, align_intervals
 from binaural_localization.evaluation.cases import Case, missing_truth
 from binaural_localization.evaluation.faults import FaultLog
-from binaural_localization.evaluation.offline import localize_recording
+from binaural_localization.evaluation.offline import localize_recording, reading_for
 from binaural_localization.evaluation.track import Track, TrackBuilder
 from binaural_localization.evaluation.turns import STEP
 from binaural_localization.io.recording import open_recording
@@ -49,7 +49,7 @@ def run_case(
 ) -> Run:
     builder, faults = TrackBuilder(len(model.azimuths)), FaultLog()
     poses = PoseTruth(options.truth_frame)
-    with open_recording(case.path, options.reading) as recording:
+    with open_recording(case.path, reading_for(model, options.reading)) as recording:
         if case.intervals is None and Kind.TRUTH not in recording.topics:
             raise missing_truth(case.path)
         on_truth = poses.add if case.intervals is None else lambda event: None

@@ -59,7 +59,7 @@ class _FileRecording(Recording):
         if file.channels > 2 and not known:
             self.notes.append(
                 f"Of {file.channels} channels, 0 and 1 were taken as the left and right ear. "
-                "--ears chooses others."
+                "--ears chooses others, and an array's --model takes its own."
             )
 
     def events(self) -> Iterator[Event]:

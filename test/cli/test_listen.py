@@ -9,7 +9,8 @@ from click.testing import CliRunner
 
 from binaural_localization import load_model
 from binaural_localization.cli.main import main
-from testbed.sounds import MODEL, talker
+from binaural_localization.io.array_file import read_array
+from testbed.sounds import MODEL, array_talker, talker
 
 
 def listen(*arguments, seconds=2):
@@ -49,3 +50,14 @@ def test_a_wrong_device_or_channel_gets_one_message(sound_server, arguments, mes
     result = listen(*arguments)
     assert result.exit_code == 1
     assert message in result.output and len(result.output.splitlines()) == 1
+
+
+def test_an_array_takes_its_own_channels_and_shows_the_height(sound_server):
+    load_model("array:respeaker_usb")
+    positions = read_array("respeaker_usb").positions
+    sound_server.play(array_talker(positions, -120, 40, 5, sound_server.rate), range(4), repeats=6)
+    refusal = listen("--model", "array:respeaker_usb")
+    assert refusal.exit_code == 1 and "six-channel firmware" in refusal.output
+    output = listen("--model", "array:respeaker_usb", "--ears", "0,1,2,3").output
+    shown = np.array(re.findall(r"([+-]\d+)°.* (\d+)° up", output), int)
+    assert np.median(shown, axis=0) == pytest.approx([-120, 40], abs=5)

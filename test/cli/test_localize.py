@@ -148,6 +148,13 @@ def test_a_bags_mute_topic_is_obeyed(tmp_path):
     assert {one["status"] for one in estimates(tmp_path / "bag")} == {"muted"}
 
 
+def test_the_robots_own_voice_is_not_a_talker(tmp_path):
+    with BagWriter(tmp_path / "bag") as bag:
+        bag.speaking(EPOCH, True)
+        talker().record(bag)
+    assert not azimuths(tmp_path / "bag")
+
+
 def test_a_bags_neck_is_followed(tmp_path):
     bag = talker(20, 3, 30).write_bag(tmp_path / "bag")
     output = localize(bag)

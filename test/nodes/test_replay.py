@@ -21,10 +21,12 @@ from binaural_localization.audio.timeline import stamp_of
 from binaural_localization.bags.writer import BagWriter
 from binaural_localization.evaluation.offline import localize_recording
 from binaural_localization.evaluation.scores import errors_deg
+from binaural_localization.io.array_file import read_array
 from binaural_localization.io.recording import open_recording
 from binaural_localization.localization.yaw import quaternion_yaw
 from binaural_localization.nodes.plumbing.clock import now
 from testbed.recordings import EPOCH, RATE, talker
+from testbed.sounds import array_talker
 
 REPLAY = [sys.executable, "-m", "binaural_localization", "replay", "--wait", "60"]
 
@@ -82,6 +84,18 @@ def test_where_audio_common_is_installed_it_is_published(ros, tmp_path, foreign_
     assert publisher.topic_type.startswith("audio_common_msgs")
     ros.wait_for(lambda: len(heard) >= len(expected))
     assert_same(heard, expected, 0.05)
+
+
+def test_an_arrays_model_picks_the_channels_to_publish(ros, tmp_path):
+    model = "array:respeaker_usb"
+    microphones = array_talker(read_array("respeaker_usb").positions, 150, 0, 2, RATE)
+    soundfile.write(tmp_path / "a.wav", np.pad(microphones, [(0, 0), (1, 1)]), RATE)
+    ros.namespace = "/replay"
+    ros.add("localizer", model=model)
+    heard = listen(ros)
+    ros.run([*REPLAY, str(tmp_path / "a.wav"), "--speed", "5", "--model", model])
+    ros.wait_for(lambda: len(heard) > 10)
+    assert np.degrees(quaternion_yaw(heard[10].pose.pose.orientation)) == pytest.approx(150, abs=3)
 
 
 def test_a_pause_loses_nothing_and_a_loop_starts_afresh(ros, tmp_path):
