@@ -102,11 +102,11 @@ class Belief:
 
     def _work_out(self) -> Answer:
         tracker, confidence = self._tracker, self._locator.confidence
-        sources = []
+        sources, all_round = [], self._locator.broadside is None
         for track in tracker.tracks:
             azimuth, own, behind, _, speed, elevation = self._place(track)
             active, sure = track.silent_blocks < SPEAKING_BLOCKS, confidence(azimuth, own)
-            about = (active, behind, speed, track.spoken, elevation)
+            about = (active, behind, speed, track.spoken, elevation, None, all_round)
             sources.append(Source(track.id, azimuth, sure, *about))
         return self._about((*tracker.tracks, tracker.newcomer), tuple(sources))
 

@@ -22,6 +22,8 @@ class Source:
     """Radians above the horizon. None where the microphones cannot tell."""
     speech: float | None = None
     """The probability that its present or latest sound is speech. None without a speech model."""
+    all_round: bool = False
+    """Heard by microphones that have no front and back to confuse."""
 
     @property
     def talking(self) -> bool:
