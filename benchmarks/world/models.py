@@ -10,10 +10,13 @@ from functools import cache
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+import numpy as np
+
 from benchmarks.corpus import head_file
 from benchmarks.scenes import anechoic
 from benchmarks.world.cache import MEMORY, source_digest
 from binaural_localization import Model, load_model
+from binaural_localization.acoustics.array import array_responses
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.io.response_sources import read_responses
 from binaural_localization.training.preparation import every
@@ -40,6 +43,17 @@ def model_for(name: str) -> Model:
     return _trained(
         name, responses_for(name), source_digest(load_model.__module__, train.__module__)
     )
+
+
+def array_model(positions: np.ndarray) -> Model:
+    """What `array:FILE.yaml` gives for bare microphones at (microphones, 3) positions."""
+    return _array_model(tuple(positions.ravel().tolist()))
+
+
+@cache
+def _array_model(coordinates: tuple[float, ...]) -> Model:
+    responses = array_responses(np.reshape(coordinates, (-1, 3)))
+    return _trained("array", responses, source_digest(train.__module__))
 
 
 @MEMORY.cache
