@@ -28,6 +28,12 @@ def mirror(angle: Angle) -> Angle:
     return wrap(reflected)
 
 
+def lateral(angle: Angle) -> Angle:
+    """The direction in front that two ears hear alike: itself, or its mirror image."""
+    folded: Angle = np.arcsin(np.sin(angle))
+    return folded
+
+
 def unit_vectors(azimuths: ArrayLike, elevations: ArrayLike = 0.0) -> NDArray[np.float64]:
     """(..., 3) ahead, left and up, from radians."""
     turn, rise = np.broadcast_arrays(azimuths, elevations)

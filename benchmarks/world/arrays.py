@@ -11,7 +11,7 @@ from benchmarks.corpus import SPEECH_RATE, Split
 from benchmarks.scenes import Noise, noise, scene
 from benchmarks.world import shoebox
 from benchmarks.world.cache import MEMORY, source_digest
-from benchmarks.world.ears import Array, unit_vectors
+from benchmarks.world.ears import Array, Ears, unit_vectors
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import Audio
 from binaural_localization.model.array import SPEED_OF_SOUND
@@ -73,17 +73,18 @@ class Take:
     elevation: float
 
 
-def stages(split: Split, positions: Array) -> list[Stage]:
-    return _stages(split, positions, source_digest(shoebox.__name__))
+def stages(split: Split, microphones: Array | Ears) -> list[Stage]:
+    """For bare microphones at those positions, or a head."""
+    return _stages(split, microphones, source_digest(shoebox.__name__))
 
 
 @MEMORY.cache
-def _stages(split: Split, positions: Array, digest: str) -> list[Stage]:
+def _stages(split: Split, microphones: Array | Ears, digest: str) -> list[Stage]:
     rng = np.random.default_rng([15, split == "report"])
-    return [_stage(np.random.default_rng(rng.integers(2**32)), positions) for _ in range(ROOMS)]
+    return [_stage(np.random.default_rng(rng.integers(2**32)), microphones) for _ in range(ROOMS)]
 
 
-def _stage(rng: np.random.Generator, positions: Array) -> Stage:
+def _stage(rng: np.random.Generator, built: Array | Ears) -> Stage:
     size = rng.uniform((4.6, 4.6, 2.7), (8, 7, 3.4))
     head = rng.uniform((2.1, 2.1, 0.6), (size[0] - 2.1, size[1] - 2.1, 1.2))
     room = shoebox.Room(tuple(size), rng.uniform(*RT60), tuple(head), rng.uniform(0, math.tau))
@@ -92,8 +93,10 @@ def _stage(rng: np.random.Generator, positions: Array) -> Stage:
     azimuths, elevations = steps * math.tau / TALKERS, rng.uniform(*ELEVATIONS, TALKERS)
     places = rng.uniform(*TALKER_METRES, (TALKERS, 1)) * unit_vectors(azimuths, elevations)
     own = rng.uniform(*LOUDSPEAKER_METRES) * unit_vectors(*rng.uniform((0, -1.2), (math.tau, 0)))
-    built = positions + rng.normal(0, PLACEMENT_METRES, positions.shape)
-    gains = 10 ** (rng.normal(0, GAIN_DB, len(positions)) / 20)
+    gains = 1.0
+    if not isinstance(built, Ears):
+        built = built + rng.normal(0, PLACEMENT_METRES, built.shape)
+        gains = 10 ** (rng.normal(0, GAIN_DB, len(built)) / 20)
     *talkers, speaker = (gains * shoebox.response(room, built, each) for each in (*places, own))
     return Stage(HeadResponses(azimuths, np.array(talkers), SPEECH_RATE), elevations, speaker)
 

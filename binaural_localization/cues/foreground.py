@@ -135,12 +135,13 @@ class ForegroundStream:
         """Fill in the next block of what `begin` gave, in which the robot may be `speaking`."""
         index, pairs = len(heard.energies), self._pairs
         frames = self._frames[index]
-        background = self._background(np.matmul(_FRAME_MEAN, frames, heard.total[:, index]), use)
+        total = np.matmul(_FRAME_MEAN, frames, heard.total[:, index])
+        background = self._background(total, use)
         heard.noise[:, index] = background.covariance
         flat = frames.reshape(len(frames), -1)
         if use is Use.MOVING:
             self._own_voice.forget()
-        others = self._own_voice.others(frames, heard.total[:, index]) if speaking else None
+        others = self._own_voice.others(frames, total, background.covariance) if speaking else None
         trust, excess = self._trust(flat, background, others)
         energy = 0.0
         if self._is_worth_scoring(_squares(trust) / FRAMES_PER_BLOCK):

@@ -15,10 +15,11 @@ MEMORY = block_decay(8.0)
 """Of its speech. Pauses do not count."""
 ECHO_DECAY = block_decay(0.05)
 """Of its power in a room of 0.7 s."""
-LEAST_SHARE = 0.1
-"""Of a bin's power, that must be unlike the loudspeaker's. With less, the bin's phase is its."""
+LEAST_SHARE = 0.01
+"""Of a bin's power, that must be unlike the loudspeaker's. With less, the bin's phase is its.
+This and the margin were chosen on the tuning half of `benchmarks.barge_in`."""
 MARGIN = 2.0
-"""That part counts once it is this many times what the loudspeaker's echo explains."""
+"""That part counts once it is this many times what its echo and the noise explain."""
 
 
 class OwnVoice:
@@ -35,10 +36,11 @@ class OwnVoice:
         """The microphones have moved, and the loudspeaker may not have."""
         self._sum.fill(0)
 
-    def others(self, frames: Array, total: Array) -> Array:
+    def others(self, frames: Array, total: Array, noise: Array) -> Array:
         """From 0 to 1: how far each of a block's (rows, frames, bins) is another's sound.
 
-        `total` is their mean. It is learnt first, so that a loud new sound explains itself.
+        `total` is their mean, and `noise` the background's part of it. The block is learnt first,
+        so that a loud new sound explains itself.
         """
         count = self._microphones
         self._sum = MEMORY * self._sum + total
@@ -53,5 +55,5 @@ class OwnVoice:
         for frame, now in enumerate(power):
             self._echo *= ECHO_DECAY ** (1 / FRAMES_PER_BLOCK)
             echoes[frame] = np.maximum(self._echo, now, out=self._echo)
-        ratio = unlike / (diffuse * echoes + LEAST_SHARE * power + np.float32(1e-20))
+        ratio = unlike / (diffuse * echoes + noise[:count].sum(axis=0) + LEAST_SHARE * power)
         return np.asarray(1 - MARGIN / np.maximum(ratio, MARGIN), np.float32)
