@@ -6,9 +6,9 @@ import math
 import numpy as np
 from scipy.signal import resample_poly
 
-from benchmarks import turning_scenes
 from benchmarks.corpus import HEADS, ROOMS, SPEECH_RATE, Split, data_dir, utterance
 from benchmarks.scenes import heard_through, room_responses
+from benchmarks.turning import scenes as turning_scenes
 from binaural_localization import Localizer, Model, load_model
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import convolve

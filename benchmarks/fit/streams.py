@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchmarks import turning_scenes
 from benchmarks.corpus import HEADS, ROOMS, SPEECH_RATE
 from benchmarks.scenes import heard_through, room_responses
-from benchmarks.turning_scenes import FIRST_WORD
+from benchmarks.turning import scenes as turning_scenes
+from benchmarks.turning.scenes import FIRST_WORD
 from benchmarks.world import ears
 from benchmarks.world.cache import MEMORY, source_digest
 from benchmarks.world.families import (

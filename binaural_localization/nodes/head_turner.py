@@ -18,7 +18,7 @@ from binaural_localization.localization.mounting import Mounting, head_vector
 from binaural_localization.nodes.frames.tf import Frames
 from binaural_localization.nodes.plumbing import clock, talker_cloud
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
-from binaural_localization.nodes.plumbing.mute import Mute
+from binaural_localization.nodes.plumbing.mute import Mute, Speaking
 from binaural_localization.nodes.plumbing.neck import NeckTopics
 from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
 from binaural_localization.nodes.plumbing.qos import LATCHED
@@ -71,7 +71,7 @@ class HeadTurnerNode(ConfigurableNode):
             LaserScan, "sound/posterior_stamped", self._on_posterior, 10
         )
         self._tracks = self.create_subscription(PointCloud2, "sound/talkers", self._on_tracks, 10)
-        self._mute = Mute(self, self._on_mute)
+        self._mute, self._speaking = Mute(self, self._on_mute), Speaking(self, self._on_speaking)
         self.create_subscription(Float32, "sound/miswiring", self._on_miswiring, LATCHED)
         self.create_service(SetBool, "~/enable", self._on_enable)
         self.create_timer(TICK_SECONDS, self._step)
@@ -126,6 +126,9 @@ class HeadTurnerNode(ConfigurableNode):
     def _on_mute(self, muted: bool) -> None:
         self.turner.muted = muted
 
+    def _on_speaking(self, speaking: bool) -> None:
+        self.turner.speaking = speaking
+
     def _on_miswiring(self, message: Any) -> None:
         self.turner.miswiring = message.data if math.isfinite(message.data) else 0.0
 
@@ -164,8 +167,8 @@ class HeadTurnerNode(ConfigurableNode):
                 return replace(problem, values=values)
             if not self._count_localizers():
                 return Report(WARN, f"Nothing publishes {topic}. Start the localizer.", values)
-            if state not in _LEVELS and (long_mute := self._mute.problem()):
-                return Report(WARN, long_mute.message, values)
+            if state not in _LEVELS and (long := self._mute.problem() or self._speaking.problem()):
+                return Report(WARN, long.message, values)
             if state not in _LEVELS:
                 state = self.turner.tilt_problem or state
         return Report(_LEVELS.get(state, OK), state.value, values)

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks import turning_scenes as scenes
-from benchmarks.turning_plan import FACING_DEG, Plan, share
-from benchmarks.turning_scenes import FIRST_WORD
+from benchmarks.turning import scenes
+from benchmarks.turning.plan import FACING_DEG, Plan, share
+from benchmarks.turning.scenes import FIRST_WORD
 from binaural_localization import angles
 from binaural_localization.behaviour.state import State
 from binaural_localization.evaluation.scores import errors_deg, is_front_back_error

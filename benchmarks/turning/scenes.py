@@ -3,9 +3,9 @@
 import math
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from benchmarks import corpus
 from benchmarks.corpus import SPEECH_RATE, Split, head_file, utterance
@@ -14,6 +14,7 @@ from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.io.response_sources import read_responses
 from binaural_localization.simulation import noises
 from binaural_localization.simulation.scene import Course, NeckJoint, Room, Scene, Servo, Sound
+from binaural_localization.simulation.scene_assets import read_head
 
 OTHERS = "Six CIPIC heads"
 """The report half's, of which each scene draws one."""
@@ -21,6 +22,7 @@ HEADS: dict[Split, tuple[str, ...]] = {
     "report": (OTHERS,),
     "tuning": ("ARI 2", "LISTEN 1002", "LISTEN 1008", "CIPIC large pinna"),
 }
+ARRAY = "array:"
 FIRST_WORD = 1.0
 TALKER_DB = -30.0
 SNR_DB = 10.0
@@ -30,7 +32,8 @@ NECK = NeckJoint(math.radians(-90), math.radians(90), math.radians(120))
 
 @cache
 def head(name: str) -> HeadResponses:
-    return read_responses(head_file(name)).resampled(SPEECH_RATE)
+    found = read_head(name, Path()) if name.startswith(ARRAY) else read_responses(head_file(name))
+    return found.resampled(SPEECH_RATE)
 
 
 def empty_room(rng: np.random.Generator, head_name: str, duration: float) -> Scene:
@@ -64,13 +67,6 @@ def with_visitors(
         for turn, bearing in enumerate(bearings)
     )
     return replace(empty_room(rng, head_name, talkers[-1].end), talkers=talkers)
-
-
-def with_sound(rng: np.random.Generator, head_name: str, signal: NDArray[np.float32]) -> Scene:
-    """Any recording, as loud as a talker, from the front left or right."""
-    bearing = rng.choice([-1, 1]) * math.radians(rng.uniform(25, 75))
-    sound = Sound(signal, Course.fixed(bearing), 2.0, len(signal) / SPEECH_RATE, TALKER_DB)
-    return replace(empty_room(rng, head_name, sound.end + 1), noises=(sound,))
 
 
 def nobody(rng: np.random.Generator, head_name: str, duration: float, slams: bool) -> Scene:

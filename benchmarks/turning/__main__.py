@@ -6,24 +6,19 @@ python -m benchmarks.turning --quick    # a few scenes, on the tuning speakers a
 
 import itertools
 import math
-from collections.abc import Callable
 from dataclasses import replace
 
-import click
 import numpy as np
 from numpy.typing import ArrayLike
 
-from benchmarks import turning_scenes as scenes
-from benchmarks.corpus import SPEECH_RATE, Split, data_dir
-from benchmarks.turning_plan import FACING_DEG, Plan, share
-from benchmarks.turning_scenes import FIRST_WORD
-from benchmarks.turning_sides import behind, front_and_back, miswired, visitors
-from binaural_localization import load_model
+from benchmarks.turning import scenes
+from benchmarks.turning.plan import FACING_DEG, Plan, command, share
+from benchmarks.turning.scenes import FIRST_WORD
+from benchmarks.turning.sides import behind, front_and_back, miswired, visitors
 from binaural_localization.behaviour.state import State
 from binaural_localization.evaluation.scores import errors_deg
 from binaural_localization.simulation.closed_loop import Driver, run_closed_loop
 from binaural_localization.simulation.scene import Course, Scene
-from binaural_localization.simulation.scene_assets import Recordings
 
 NAOQI = Driver(buffer=8192 / 48_000, arrival_delays=(0.01, 0.05))
 SWING_DEG = SETTLED_DEG = 5
@@ -151,60 +146,7 @@ def nobody(plan: Plan) -> None:
             )
 
 
-def other_sounds(plan: Plan) -> None:
-    """Each recording in the noise folder, up to 5 s of it, once at each head."""
-    folder = data_dir() / "noise"
-    files = sorted(folder.glob("*.ogg"))
-    kinds: dict[str, list[bool]] = {}
-    for file, rng in zip(files, plan.draws(5, len(files)), strict=True):
-        signal = Recordings(folder, SPEECH_RATE, rng).get(file.name)[: 5 * SPEECH_RATE]
-        turned = [
-            count_turns(plan, scenes.with_sound(rng, name, signal))[0] > 0 for name in plan.heads
-        ]
-        kinds.setdefault(file.stem.rsplit("_", 1)[0], []).extend(turned)
-    for kind, turned in kinds.items():
-        print(f"Other sounds, {kind}: turned in {sum(turned)} of {len(turned)}")
-
-
-PARTS: dict[str, Callable[[Plan], None]] = {
-    part.__name__: part
-    for part in (
-        front_and_back,
-        turning,
-        late,
-        behind,
-        visitors,
-        miswired,
-        walking,
-        nobody,
-        other_sounds,
-    )
-}
-
-
-@click.command(help=__doc__)
-@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
-@click.option("--quick", is_flag=True, help="20 scenes a figure, on the tuning set.")
-@click.option("--scenes", "count", type=click.IntRange(1), help="Scenes a figure.  [default: 100]")
-@click.option("--model", default="kemar", show_default=True)
-@click.option("--head", multiple=True, help="A head of benchmarks.corpus, in place of the half's.")
-@click.option("--seed", default=0)
-@click.option("--verbose", "-v", is_flag=True, help="Show the scenes that fail.")
-def main(
-    parts: tuple[str, ...],
-    quick: bool,
-    count: int | None,
-    model: str,
-    seed: int,
-    verbose: bool,
-    head: tuple[str, ...],
-) -> None:
-    split: Split = "tuning" if quick else "report"
-    plan = Plan(load_model(model), split, count or (20 if quick else 100), seed, verbose, head)
-    print(f"{model}, {split} speakers, {plan.scenes} scenes; 95 % intervals in brackets")
-    for name in parts or PARTS:
-        PARTS[name](plan)
-
+main = command(__doc__, front_and_back, turning, late, behind, visitors, miswired, walking, nobody)
 
 if __name__ == "__main__":
     main()

@@ -1,0 +1,1 @@
+"""The head turner in a closed loop, without ROS."""
