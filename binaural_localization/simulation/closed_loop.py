@@ -46,6 +46,7 @@ class Driver:
     """-1 is a joint that turns the other way, unknown to the nodes."""
     command_type: str = "trajectory"
     tilt_sign: int = 1
+    """-1 is the same fault in the tilt joint."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,36 @@ class Step:
     """Those that arrived by the block's end."""
     state: State | Hindrance
     commanded: bool
+    attended: int | None
+    """The id of the track that the head attends to."""
+    tilt_problem: State | None
+
+
+class _AudioLink:
+    """Cuts blocks into a driver's messages, and holds each until it arrives."""
+
+    def __init__(self, scene: Scene, driver: Driver, block_seconds: float) -> None:
+        self._rate, self._delays = scene.sample_rate, driver.arrival_delays
+        self._frames = round((driver.buffer or block_seconds) * self._rate)
+        self._rng = np.random.default_rng(scene.seed)
+        self._waiting = np.zeros((0, scene.microphones), np.float32)
+        self._sent = 0
+        self._on_the_way: deque[tuple[float, AudioChunk]] = deque()
+
+    def arrivals(self, block: RenderedBlock) -> Iterator[AudioChunk]:
+        """Take a block, and give what has arrived by its end."""
+        self._waiting = np.concatenate([self._waiting, block.audio])
+        while len(self._waiting) >= self._frames:
+            samples, self._waiting = np.split(self._waiting, [self._frames])
+            chunk = AudioChunk(samples, self._rate, self._sent / self._rate)
+            self._sent += self._frames
+            arrival = self._sent / self._rate
+            if self._delays:
+                arrival += self._rng.uniform(*self._delays)
+                chunk = replace(chunk, stamp=arrival, on_arrival=True)
+            self._on_the_way.append((arrival, chunk))
+        while self._on_the_way and self._on_the_way[0][0] <= block.end + 1e-9:
+            yield self._on_the_way.popleft()[1]
 
 
 def run_closed_loop(
@@ -72,48 +103,35 @@ def run_closed_loop(
     robot = SimulatedRobot(scene)
     stream = stream or stream_settings(scene)
     localizer = StampedLocalizer(model, stream)
-    commands: list[Motion] = []
+    commands: list[tuple[Motion, ...]] = []
     settings = replace(
         neck_settings(scene),
         command_type=driver.command_type,
         command_rate_hz=1 / robot.block_seconds,
     )
-    neck = Neck(settings, lambda: robot.time, commands.append)
+    neck = Neck(settings, lambda: robot.time, lambda *motions: commands.append(motions))
     turner = HeadTurner(neck, localizer.head, turning, stream)
     turner.enable(turn_head)
-    rate, sent = scene.sample_rate, 0
-    frames = round((driver.buffer or robot.block_seconds) * rate)
-    waiting = np.zeros((0, scene.microphones), np.float32)
-    on_the_way: deque[tuple[float, AudioChunk]] = deque()
-    rng = np.random.default_rng(scene.seed)
+    link = _AudioLink(scene, driver, robot.block_seconds)
+    signs = {JOINT: driver.neck_sign, TILT_JOINT: driver.tilt_sign}
     for block in robot.blocks():
         for index in range(0, len(block.times), 2):
             time, pose = float(block.times[index]), block.pose(index)
             localizer.head.neck.add(time, driver.neck_sign * float(pose.yaw))
             if scene.tilt:
                 localizer.head.tilt.add(time, driver.tilt_sign * float(pose.tilt))
-        neck.observe(
-            {JOINT: driver.neck_sign * block.yaw, TILT_JOINT: driver.tilt_sign * block.tilt}
-        )
+        neck.observe({name: signs[name] * joint.position for name, joint in robot.joints.items()})
         localizer.set_speaking(block.speaking)
-        waiting = np.concatenate([waiting, block.audio])
-        estimates = []
-        while len(waiting) >= frames:
-            chunk = AudioChunk(waiting[:frames], rate, sent / rate)
-            waiting, sent = waiting[frames:], sent + frames
-            arrival = sent / rate
-            if driver.arrival_delays:
-                arrival += rng.uniform(*driver.arrival_delays)
-                chunk = replace(chunk, stamp=arrival, on_arrival=True)
-            on_the_way.append((arrival, chunk))
-        while on_the_way and on_the_way[0][0] <= block.end + 1e-9:
-            estimates += localizer.process(on_the_way.popleft()[1])
+        turner.speaking = block.speaking
+        estimates = [one for chunk in link.arrivals(block) for one in localizer.process(chunk)]
         for heard in estimates:
             turner.miswiring = heard.estimate.miswiring
             turner.hear(block.end, heard.stamp, heard.estimate.sources)
         turner.step(block.end)
         neck.gate.stream(block.end)
-        for motion in commands:
-            robot.command(motion.scaled(driver.neck_sign))
-        yield Step(block, estimates, turner.state, bool(commands))
+        for motions in commands:
+            for name, motion in zip(settings.axes, motions, strict=True):
+                robot.command(motion.scaled(signs[name]), name)
+        commanded = bool(commands)
+        yield Step(block, estimates, turner.state, commanded, turner.attended, turner.tilt_problem)
         commands.clear()

@@ -145,6 +145,12 @@ class NeckFields(Section):
     def __post_init__(self) -> None:
         if "tilt_deg" in self.nodes and not self.tilt_limits_deg:
             raise BinauralError("neck has a tilt_deg but no joint. Add tilt_limits_deg: [-30, 45].")
+        lowest, highest = self.tilt_limits_deg or (-90, 90)
+        if not lowest <= 0 <= highest or highest - lowest < 10:
+            raise BinauralError(
+                "neck needs tilt_limits_deg in degrees, the lower first, at least 10 apart and "
+                "with level between them, such as [-30, 45]."
+            )
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import pytest
 
 from binaural_localization import Localizer, load_model
 from binaural_localization.behaviour.state import State
+from binaural_localization.errors import BinauralError
 from binaural_localization.localization.stamped import StreamSettings
 from binaural_localization.simulation.closed_loop import Driver, run_closed_loop
 from binaural_localization.simulation.scene_file import read_scene
@@ -157,3 +158,37 @@ def test_the_head_follows_a_walker(play, kind, within):
     ]
     assert len(errors) > 40 and np.abs(errors).mean() < 6
     assert yaw_deg(steps, 4.8) == pytest.approx(54, abs=within)
+
+
+ARRAY = "array:respeaker_usb"
+TILTING = f"head: {ARRAY}\nneck: {{limits_deg: [-170, 170], tilt_limits_deg: [-30, 50]}}\n"
+HIGH_BEHIND = "talkers: [{sound: reader, azimuth_deg: 140, elevation_deg: 40, start_s: 0.5}]\n"
+
+
+@pytest.mark.parametrize("kind", ["trajectory", "forward"])
+def test_an_array_faces_a_talker_behind_and_above_without_probing(play, kind):
+    steps = play(TILTING + HIGH_BEHIND + "duration_s: 5", ARRAY, driver=Driver(command_type=kind))
+    assert State.PROBING not in {step.state for step in steps}
+    assert math.degrees(steps[-1].block.yaw) == pytest.approx(140, abs=6)
+    assert math.degrees(steps[-1].block.tilt) == pytest.approx(40, abs=12)
+
+
+def test_the_head_goes_on_turning_to_talkers_when_a_microphone_dies(play):
+    dead = "dead_microphones: [{microphone: 2, start_s: 2}]\n"
+    steps = play(TILTING + dead + talkers(45, -120), ARRAY)
+    assert yaw_deg(steps, 7.5) == pytest.approx(-120, abs=6)
+    assert list(steps[-1].estimates[-1].estimate.left_out) == [2]
+
+
+def test_the_head_turns_to_a_person_and_not_to_its_own_voice(play):
+    voice = "loudspeaker: {fixed_to: body, azimuth_deg: 60, says: [{sound: cards, start_s: 0.5}]}\n"
+    person = "talkers: [{sound: reader, azimuth_deg: -50, start_s: 4, level_db: -25}]\n"
+    steps = play(voice + person + "duration_s: 7")
+    assert not any(step.commanded for step in steps if step.block.end < 4)
+    assert steps[-1].block.speaking
+    assert yaw_deg(steps, 6.9) == pytest.approx(-50, abs=8)
+
+
+def test_a_model_of_other_microphones_is_refused(play):
+    with pytest.raises(BinauralError, match="has 4 microphones, and the model 2"):
+        play(TILTING + talkers(0))
