@@ -29,9 +29,11 @@
 
 /**/localizer:
   ros__parameters:
+    speech_model: auto         # Or none, or the path of silero_vad.onnx.
     activity_threshold: 3.0    # Higher if noise is reported, lower if quiet talkers are missed.
     min_confidence: 0.0        # Publish only estimates at least this likely to be within 10 degrees.
-    mute_tail_s: 0.3           # Stay muted this long after the robot stops speaking.
+    mute_tail_s: 0.3           # Stay muted this long after sound/mute goes false.
+    speaking_tail_s: 0.3       # Expect its own voice this long after sound/speaking goes false.
     max_backlog_s: 1.0         # Drop audio that has waited longer than this.
 
 # With turn_head:=true and no robot:=, describe the neck here too. The files in config/robots are

@@ -1,7 +1,7 @@
 """Another package's audio driver, as far as its messages go. They are filled in by hand here.
 
 `python -m testbed.driver KIND AZIMUTH_DEG --ros-args ...` publishes a talker on `audio`, over and
-over. It needs the environment of the package that KINDS names.
+over. It needs the environment of the package that KINDS names; `array` is of std_msgs.
 """
 
 import itertools
@@ -12,6 +12,8 @@ import numpy as np
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 
+from binaural_localization.audio.encoding import encode_audio
+from binaural_localization.audio.messages import INT16_ARRAY
 from binaural_localization.nodes.plumbing.session import Session
 from testbed.sounds import talker
 
@@ -27,8 +29,8 @@ KINDS = {
 
 
 class Driver(Node):
-    def __init__(self, kind, azimuth_deg):
-        super().__init__("driver")
+    def __init__(self, kind, azimuth_deg, **options):
+        super().__init__("driver", **options)
         self._kind = kind
         self._frames = 8192 if kind == "naoqi" else 1920
         self._sound = np.round(talker(azimuth_deg, 4, RATE) * 32767).astype("<i2")
@@ -37,7 +39,7 @@ class Driver(Node):
         qos = qos_profile_sensor_data if kind == "portaudio" else 10
         self._audio = self.create_publisher(type(self._message(0)), "audio", qos)
         self.create_timer(self._frames / RATE, self._publish)
-        if KINDS[kind] == "ros-drivers":
+        if KINDS.get(kind) == "ros-drivers":
             self._describe()
 
     def _describe(self):
@@ -57,6 +59,9 @@ class Driver(Node):
 
     def _message(self, first):
         ears = self._sound.take(range(first, first + self._frames), axis=0, mode="wrap")
+        if self._kind == "array":
+            return encode_audio(INT16_ARRAY, ears, RATE, 0.0)
+
         if self._kind == "naoqi":
             from naoqi_bridge_msgs.msg import AudioBuffer
 

@@ -7,13 +7,14 @@ import numpy as np
 from binaural_localization.acoustics.synthetic import speech_like
 
 SPACING = 0.15
+EARS = [[0, SPACING, 0], [0, 0, 0]]
 MODEL = f"pair:{SPACING}"
 """The model that fits these sounds."""
 
 
 def talker(azimuth_deg, seconds, rate, seed=0):
     """Float32 (frames, 2): 0.4 s of microphone noise, then speech-like sound in that noise."""
-    return array_talker([[0, SPACING, 0], [0, 0, 0]], azimuth_deg, 0, seconds, rate, seed)
+    return array_talker(EARS, azimuth_deg, 0, seconds, rate, seed)
 
 
 def array_talker(positions, azimuth_deg, elevation_deg, seconds, rate, seed=0, sound=None):

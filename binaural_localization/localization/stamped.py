@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from binaural_localization import angles
+from binaural_localization.audio.timebase import block_length
 from binaural_localization.audio.timeline import (
     AudioChunk,
     Placement,
@@ -25,6 +26,7 @@ from binaural_localization.localization.mounting import Mounting, NeckConvention
 from binaural_localization.localization.yaw import AUTO, HeadYaw, YawFollower
 from binaural_localization.model.model import Model
 from binaural_localization.settings import setting
+from binaural_localization.voices import silero
 
 _LONGEST_WAIT = 0.5
 
@@ -48,6 +50,11 @@ class StreamSettings(NeckConvention, TiltConvention, Mounting):
         "True where nobody can be behind the robot, as when it stands against a wall. "
         "Ahead is where the neck's centre faced at the start.",
         False,
+    )
+    speech_model: str = setting(
+        "What tells speech from other sounds: auto for the installed silero-vad package's model, "
+        "if any; the path of Silero VAD's ONNX file; or none.",
+        silero.AUTO,
     )
     activity_threshold: float = setting(
         "How clearly a sound must come from one direction to count. "
@@ -73,6 +80,12 @@ class StreamSettings(NeckConvention, TiltConvention, Mounting):
         live=True,
     )
 
+    @property
+    def speech_choice(self) -> silero.SpeechModel:
+        """`speech_model` as the `Localizer` takes it."""
+        text = self.speech_model.strip()
+        return {"": None, "none": None, silero.AUTO: silero.AUTO}.get(text.lower(), text)
+
 
 @dataclass(frozen=True, slots=True)
 class StampedEstimate:
@@ -80,6 +93,9 @@ class StampedEstimate:
 
     stamp: float
     estimate: Estimate
+    sample_rate: int = 0
+    voice_stamp: float = math.nan
+    """The capture time of the first sample of `estimate.voice` and `estimate.voices`."""
 
 
 class _Placed(NamedTuple):
@@ -110,12 +126,23 @@ class _Switch:
 class StampedLocalizer:
     """Feed `head` with joint states and odometry, and `process` with audio, as they come.
 
-    `settings` may be replaced at any time, for those of them that are live.
+    `settings` may be replaced at any time, for those of them that are live. So may `voice` and
+    `voices`, which are the `Localizer`'s.
     """
 
-    def __init__(self, model: Model, settings: StreamSettings | None = None) -> None:
-        self.model = model
+    def __init__(
+        self,
+        model: Model,
+        settings: StreamSettings | None = None,
+        *,
+        voice: bool = False,
+        voices: bool = False,
+    ) -> None:
+        self.model, self.voice, self.voices = model, voice, voices
         self.settings = settings or StreamSettings()
+        # A bad file is refused now, and not with each chunk.
+        _, self.speech_note = silero.open_speech_model(self.settings.speech_choice)
+        """If `auto` found no speech model: what is missing, and the line that installs it."""
         self.head = HeadYaw(self.settings.neck_joint, self.settings.neck_sign, self.settings)
         self._timeline = Timeline()
         self._waiting: list[_Placed] = []
@@ -206,11 +233,13 @@ class StampedLocalizer:
                 rate,
                 front_only=self.settings.front_only,
                 tilt_towards=-self.settings.mounting_yaw,
+                speech_model=self.settings.speech_choice,
             )
         elif lost := round(placed.placement.lost * rate):
             localizer.skip(lost)
             self._frames += lost
         localizer.activity_threshold = self.settings.activity_threshold
+        localizer.voice, localizer.voices = self.voice, self.voices
         return localizer
 
     def _localize(self, run: list[_Placed]) -> list[StampedEstimate]:
@@ -240,19 +269,20 @@ class StampedLocalizer:
         tilts = tilt_at if self.settings.on_head and self.head.tilt else None
         samples = np.concatenate(parts) if len(parts) > 1 else parts[0]
         self._frames += len(samples)
+        voice_age = (block_length(rate) + localizer.voice_delay) / rate
         results = []
         for estimate in localizer.process(
             samples, yaw_at, muted=run[0].muted, head_tilt=tilts, speaking=run[0].speaking
         ):
             frame = round(estimate.time * rate) - before
-            self._last_stamp = max(stamp_at(frame), self._last_stamp + 1e-6)
+            self._last_stamp = stamp = max(stamp_at(frame), self._last_stamp + 1e-6)
             if self._earlier_seconds or unseen_turns[frame]:
                 time = estimate.time + self._earlier_seconds
                 head_yaw = estimate.head_yaw + unseen_turns[frame]
                 estimate = replace(estimate, time=time, head_yaw=head_yaw)
             if self.settings.mounting_yaw_deg:
                 estimate = _rotated(estimate, self.settings.mounting_yaw)
-            results.append(StampedEstimate(self._last_stamp, estimate))
+            results.append(StampedEstimate(stamp, estimate, rate, stamp - voice_age))
         return results
 
 

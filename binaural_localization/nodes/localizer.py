@@ -19,7 +19,7 @@ from binaural_localization.nodes.plumbing.audio_input import (
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
 from binaural_localization.nodes.plumbing.mute import Mute, Speaking
 from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
-from binaural_localization.nodes.plumbing.sound_topics import SoundTopics
+from binaural_localization.nodes.plumbing.sound_topics import SoundTopics, VoiceTopic
 from binaural_localization.nodes.plumbing.yaw_input import YawInput
 from binaural_localization.settings import setting
 
@@ -51,6 +51,9 @@ class LocalizerParameters:
         limits=(0, 1),
         live=True,
     )
+    voice_message_type: str = setting(
+        "The type of sound/voice. Empty: as audio_capture chooses for its message_type.", ""
+    )
     stream: StreamSettings
     audio: AudioInputSettings
 
@@ -63,6 +66,7 @@ class LocalizerNode(ConfigurableNode):
         model = load_model(settings.model)
         self._stream = StampedLocalizer(model, settings.stream)
         self._topics = SoundTopics(self, settings.frame_id, len(model.azimuths))
+        self._voice = VoiceTopic(self, settings.voice_message_type, settings.frame_id)
         self._yaw = YawInput(self, self._stream.head)
         self._audio = AudioInput(self, settings.audio, self._hear, microphones_of(model))
         self._last: Estimate | None = None
@@ -74,6 +78,9 @@ class LocalizerNode(ConfigurableNode):
         self._notes = {"microphones": IN_A_LINE} if blind else {}
         for note in self._notes.values():
             self.get_logger().info(note)
+        if missing := self._stream.speech_note:
+            self._notes["speech model"] = missing
+            self.get_logger().warning(missing)
         Diagnostics(self, self._report, hardware_id=settings.model)
 
     def _reconfigure(self, settings: LocalizerParameters) -> None:
@@ -83,6 +90,7 @@ class LocalizerNode(ConfigurableNode):
     def _hear(self, chunks: Sequence[AudioChunk]) -> None:
         self._yaw.poll()
         settings = self.parameters.current
+        self._stream.voice = self._voice.is_wanted
         for stamped in self._stream.process(*chunks):
             self._last = estimate = stamped.estimate
             self._withheld = estimate.active and estimate.confidence < settings.min_confidence
@@ -91,6 +99,7 @@ class LocalizerNode(ConfigurableNode):
                 silent = tuple(replace(source, active=False) for source in estimate.sources)
                 estimate = replace(estimate, active=False, sources=silent)
             self._topics.publish(estimate, stamped.stamp)
+            self._voice.publish(stamped)
 
     def _report(self) -> Report:
         self._yaw.poll()

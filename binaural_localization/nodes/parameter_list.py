@@ -57,6 +57,7 @@ OURS = frozenset(
     scene
     settle_s
     speaking_tail_s
+    speech_model
     stale_after_s
     stamp_arrays
     start_enabled
@@ -68,6 +69,7 @@ OURS = frozenset(
     tilt_max_deg
     tilt_min_deg
     tilt_sign
+    voice_message_type
     wrong_way_talkers
     """.split()  # noqa: SIM905
 )

@@ -59,7 +59,7 @@ def test_every_topic_carries_the_librarys_estimates(ros):
     peak = max(shown["posterior"].points, key=lambda point: math.hypot(point.x, point.y))
     assert math.atan2(peak.y, peak.x) == pytest.approx(0.52, abs=0.05)
     assert quaternion_yaw(shown["estimate"].pose.orientation) == pytest.approx(0.52, abs=0.05)
-    assert shown["ids"].text == str(expected[-1].sources[0].id)
+    assert shown["ids"].text.split()[0] == str(expected[-1].sources[0].id)
     assert markers[0].markers[1].action == Marker.DELETE
     stamped = [scan, sources[-1], feed.directions[-1], shown["estimate"]]
     assert {one.header.frame_id for one in stamped} == {"skull"}
@@ -67,7 +67,7 @@ def test_every_topic_carries_the_librarys_estimates(ros):
 
 def test_talkers_are_a_point_cloud_that_reads_by_its_own_fields(ros):
     clouds = ros.listen("sound/talkers", PointCloud2)
-    feed = Feed(ros, frame_id="skull", front_only=True)
+    feed = Feed(ros, frame_id="skull", front_only=True, speech_model="none")
     feed.play(np.concatenate([talker(30, 2, RATE), talker(-50, 2, RATE, seed=1)]))
 
     cloud, kinds = clouds[-1], {2: "u1", 5: "<i4", 7: "<f4"}
@@ -290,6 +290,7 @@ def test_a_type_that_is_not_audio_and_two_types_at_once_are_named(ros):
     [
         ([], "pair:0.058"),
         (["-p", "model:=kemar", "-p", "neck_sign:=2"], "'neck_sign' must be one of 1, -1, not 2"),
+        (["-p", "model:=kemar", "-p", "speech_model:=vad.onnx"], "'vad.onnx' is not a file"),
         (["--params-file", "missing.yaml"], "missing.yaml"),
     ],
 )

@@ -52,6 +52,7 @@ def test_every_topic_points_at_a_talker_behind_and_above(ros, pitch_deg, mountin
         feed.send([message])
 
     (source,) = talker_cloud.sources_in(clouds[-1])
+    assert source.all_round
     assert math.degrees(source.azimuth) == pytest.approx(130, abs=4)
     assert math.degrees(source.elevation) == pytest.approx(25, abs=8)
     shown = {one.ns: one.pose for one in markers[-1].markers}

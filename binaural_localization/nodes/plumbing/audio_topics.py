@@ -1,5 +1,7 @@
-"""`audio`, and the `audio_info` that some of its message types need beside it."""
+"""An audio topic, and the `AudioInfo` that some of its message types need beside it."""
 
+import posixpath
+from functools import partial
 from typing import Any
 
 from numpy.typing import NDArray
@@ -8,6 +10,7 @@ from rclpy.node import Node
 from binaural_localization.audio.encoding import encode_audio, encode_info, installed_audio_type
 from binaural_localization.audio.messages import INFO_TYPE, NEEDS_INFO
 from binaural_localization.audio.ros_messages import message_class
+from binaural_localization.nodes.plumbing.polling import Unwatched
 from binaural_localization.nodes.plumbing.qos import LATCHED
 
 
@@ -15,12 +18,19 @@ class AudioOutput:
     """Publishes both. An empty `message_type` is the best that is installed."""
 
     def __init__(
-        self, node: Node, message_type: str, depth: int, frame_id: str, stamp_arrays: bool = True
+        self,
+        node: Node,
+        message_type: str,
+        depth: int,
+        frame_id: str,
+        stamp_arrays: bool = True,
+        topic: str = "audio",
     ) -> None:
         self.type_name = installed_audio_type(message_type)
-        self.publisher = node.create_publisher(message_class(self.type_name), "audio", depth)
+        publisher = partial(node.create_publisher, callback_group=Unwatched())
+        self.publisher = publisher(message_class(self.type_name), topic, depth)
         if self.type_name in NEEDS_INFO:
-            self._info = node.create_publisher(message_class(INFO_TYPE), info_topic(node), LATCHED)
+            self._info = publisher(message_class(INFO_TYPE), info_topic(node, topic), LATCHED)
         self._frame_id, self._stamp_arrays = frame_id, stamp_arrays
         self._format: object = None
 
@@ -38,9 +48,12 @@ class AudioOutput:
         self.publisher.publish(message)
 
 
-def info_topic(node: Node) -> str:
-    """`audio_info`: beside `audio`, wherever that is remapped to, unless it is remapped itself."""
-    name = node.resolve_topic_name("audio_info")
-    if name != node.resolve_topic_name("audio_info", only_expand=True):
+def info_topic(node: Node, topic: str = "audio") -> str:
+    """`TOPIC_info`: beside the topic, wherever that is remapped to, unless remapped itself."""
+    info = f"{topic}_info"
+    name = node.resolve_topic_name(info)
+    if name != node.resolve_topic_name(info, only_expand=True):
         return name
-    return node.resolve_topic_name("audio").rpartition("/")[0] + "/audio_info"
+    return posixpath.join(
+        posixpath.dirname(node.resolve_topic_name(topic)), posixpath.basename(info)
+    )

@@ -14,10 +14,14 @@ from std_msgs.msg import Bool, Float32, Float32MultiArray, MultiArrayDimension
 from visualization_msgs.msg import MarkerArray
 
 from binaural_localization import angles
+from binaural_localization.audio.messages import FLOAT32_ARRAY
+from binaural_localization.audio.pcm import to_int16
 from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.mounting import head_vector, pointing
+from binaural_localization.localization.stamped import StampedEstimate
 from binaural_localization.nodes.plumbing import talker_cloud
+from binaural_localization.nodes.plumbing.audio_topics import AudioOutput
 from binaural_localization.nodes.plumbing.markers import (
     TALKER_DISTANCE,
     estimate_markers,
@@ -32,6 +36,7 @@ QUEUE_DEPTH = 500
 MARKER_PERIOD = 0.1
 MISWIRING_STEP = 0.25
 _YAW_VARIANCE = 35
+_NO_SAMPLES = np.empty((0, 1), np.int16)
 
 
 class SoundTopics:
@@ -133,6 +138,25 @@ class SoundTopics:
         if _wanted(self._posterior_topic):
             self._posterior.data = _floats(estimate.posterior)
             self._posterior_topic.publish(self._posterior)
+
+
+class VoiceTopic:
+    """`sound/voice`, in the 16 bits that recognizers take unless its type holds only floats."""
+
+    def __init__(self, node: Node, message_type: str, frame_id: str) -> None:
+        self._output = AudioOutput(node, message_type, QUEUE_DEPTH, frame_id, topic="sound/voice")
+
+    @property
+    def is_wanted(self) -> bool:
+        return _wanted(self._output.publisher)
+
+    def publish(self, stamped: StampedEstimate) -> None:
+        output, voice = self._output, stamped.estimate.voice
+        if voice is None:  # A listener may wait for the format before it subscribes.
+            output.describe(_NO_SAMPLES, stamped.sample_rate)
+        else:
+            samples = voice if output.type_name == FLOAT32_ARRAY else to_int16(voice)
+            output.publish(samples[:, None], stamped.sample_rate, stamped.voice_stamp)
 
 
 def _floats(values: NDArray[np.float32]) -> "array.array[float]":

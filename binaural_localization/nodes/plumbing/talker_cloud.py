@@ -4,6 +4,7 @@ import array
 import math
 import struct
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 from sensor_msgs.msg import PointCloud2, PointField
@@ -11,19 +12,17 @@ from sensor_msgs.msg import PointCloud2, PointField
 from binaural_localization.localization.mounting import head_vector
 from binaural_localization.tracking.source import Source
 
-_FLOATS = ("x", "y", "z", "confidence", "speech", "behind", "speed", "spoken")
-_POINT = struct.Struct(f"<{len(_FLOATS)}fiB3x2f")
+_LAYOUT = {
+    **dict.fromkeys(("x", "y", "z", "confidence", "speech", "behind", "speed", "spoken"), "f"),
+    **{"id": "i", "active": "?", "all_round": "?2x", "azimuth": "f", "elevation": "f"},
+}
+"""Each field's `struct` format, with the padding that keeps the next one aligned."""
+_TYPES = {"f": PointField.FLOAT32, "i": PointField.INT32, "?": PointField.UINT8}
+_POINT = struct.Struct("<" + "".join(_LAYOUT.values()))
+_OFFSETS = accumulate(map(struct.calcsize, _LAYOUT.values()), initial=0)
 _FIELDS = [
-    PointField(name=name, offset=4 * place, datatype=kind, count=1)
-    for place, (name, kind) in enumerate(
-        [
-            *((name, PointField.FLOAT32) for name in _FLOATS),
-            ("id", PointField.INT32),
-            ("active", PointField.UINT8),
-            ("azimuth", PointField.FLOAT32),
-            ("elevation", PointField.FLOAT32),
-        ]
-    )
+    PointField(name=name, offset=offset, datatype=_TYPES[code[0]], count=1)
+    for (name, code), offset in zip(_LAYOUT.items(), _OFFSETS, strict=False)
 ]
 
 
@@ -46,6 +45,7 @@ def fill(cloud: Any, sources: Sequence[Source], tilt: float = 0.0) -> None:
             s.spoken,
             s.id,
             s.active,
+            s.all_round,
             s.azimuth,
             math.nan if s.elevation is None else s.elevation,
         )
@@ -63,13 +63,14 @@ def sources_in(cloud: Any) -> list[Source] | None:
         or len(cloud.data) % _POINT.size
     ):
         return None
-    return [
-        Source(key, azimuth, confidence, bool(active), *motion, _known(elevation), _known(speech))
-        for _, _, _, confidence, speech, *motion, key, active, azimuth, elevation in (
-            _POINT.iter_unpack(cloud.data)
-        )
-        if math.isfinite(azimuth + sum(motion))
-    ]
+    sources = (_source(row) for row in _POINT.iter_unpack(cloud.data))
+    return [s for s in sources if math.isfinite(s.azimuth + s.behind + s.speed + s.spoken)]
+
+
+def _source(row: tuple[Any, ...]) -> Source:
+    """After x, y and z, each field is named as `Source` names it."""
+    fields = dict(list(zip(_LAYOUT, row, strict=True))[3:])
+    return Source(**fields | {name: _known(fields[name]) for name in ("elevation", "speech")})
 
 
 def _known(value: float) -> float | None:
