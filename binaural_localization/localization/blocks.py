@@ -45,6 +45,11 @@ class Blocks:
         self.waiting = 0
         """Frames held back."""
 
+    @property
+    def rest(self) -> NDArray[np.float32]:
+        """(microphones, `waiting`): what is held back."""
+        return self._rest
+
     def push(self, audio: NDArray[Any]) -> NDArray[np.float32]:
         """The whole blocks so far, (microphones, blocks, length), with integers scaled to ±1."""
         fresh = audio.T.astype(np.float32, order="C")

@@ -1,10 +1,12 @@
 """The streaming localizer that files, bags, microphones and the node all drive."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from binaural_localization import angles
 from binaural_localization.audio.timebase import HIGHEST_RATE, LOWEST_RATE, block_length, blocks_in
@@ -13,6 +15,7 @@ from binaural_localization.localization.activity import DEFAULT_THRESHOLD, Hold
 from binaural_localization.localization.blocks import Blocks, checked
 from binaural_localization.localization.estimate import Estimate, Status
 from binaural_localization.localization.hearing import Heard, Hearing
+from binaural_localization.localization.screening import LARGEST_SAMPLE
 from binaural_localization.model.model import Model
 from binaural_localization.tracking.belief import Belief
 from binaural_localization.tracking.movement import Movement
@@ -29,6 +32,15 @@ AngleAt = Callable[[int], float | None]
 """From a count of frames into a chunk to the head's yaw or tilt there."""
 
 
+class Gap(NamedTuple):
+    """Where the audio breaks off."""
+
+    rest: NDArray[np.float32]
+    """(microphones, frames) that came before it, and fill no block."""
+    lost_blocks: int
+    yaw: float
+
+
 class Localizer:
     """Turns one stream of audio into an `Estimate` per 40 ms.
 
@@ -40,6 +52,9 @@ class Localizer:
     `speech_model` is "auto" for the installed Silero VAD, or a path, or None for no speech
     decision. `voice` and `voices` ask for those fields of each `Estimate`, and may be changed at
     any time.
+
+    It has two halves that share no state: `hear` and `cut` work on the audio, and `follow` and
+    `bridge` on the talkers. So one can hear while another follows, on a second core.
     """
 
     def __init__(
@@ -83,21 +98,29 @@ class Localizer:
         self._frames = 0
         self._yaw: float | None = None
         self._tilt: float | None = None
-        self._inverted = False
+        self._muted = self._inverted = False
         self._left_out: tuple[int, ...] = ()
 
     def skip(self, frames: int) -> None:
         """Account for `frames` of audio that were lost before the next chunk."""
-        if frames <= 0:
-            return
+        if frames > 0:
+            self.bridge(self.cut(frames))
+
+    def cut(self, frames: int) -> Gap:
+        """The first half of `skip`."""
+        rest, length = self._blocks.rest, self._blocks.length
+        if self._muted or not np.all(np.abs(rest) < LARGEST_SAMPLE):
+            rest = np.zeros_like(rest)
         self._frames += frames
-        self._blocks = Blocks(self._blocks.length, self.model.microphones)
+        self._blocks = Blocks(length, self.model.microphones)
         self._hearing.front_end.interrupt()
-        if self._voices:
-            self._voices.interrupt()
-        missed = min(frames // self._blocks.length, FORGOTTEN_BLOCKS)
-        for _ in range(missed):
-            self._hold.decide(self._belief.update(Movement(self._yaw or 0.0), None, False, 0.0))
+        return Gap(rest, frames // length, self._yaw or 0.0)
+
+    def bridge(self, gap: Gap) -> Sounds:
+        """The second half of `skip`. Gives the voices from the last estimate's up to the gap."""
+        for _ in range(min(gap.lost_blocks, FORGOTTEN_BLOCKS)):
+            self._hold.decide(self._belief.update(Movement(gap.yaw), None, False, 0.0))
+        return self._voices.interrupt(gap.rest) if self._voices else _NO_SOUNDS
 
     def process(
         self,
@@ -116,11 +139,23 @@ class Localizer:
         `head_tilt`, likewise, is how far the head looks up. While `muted`, nothing is heard or
         learnt. While the robot is `speaking`, its own voice is learnt and ignored.
         """
+        blocks = self.hear(chunk, head_yaw, muted, head_tilt, speaking)
+        return [self.follow(heard, time) for heard, time in blocks]
+
+    def hear(
+        self,
+        chunk: ArrayLike,
+        head_yaw: float | AngleAt | None,
+        muted: bool,
+        head_tilt: float | AngleAt | None,
+        speaking: bool,
+    ) -> Iterator[tuple[Heard, float]]:
+        """The first half of `process`: each block and the time of its end. Take them all."""
         audio = checked(chunk, self.model.microphones)
         yaw_at = _ramp("head_yaw", self._yaw, head_yaw, len(audio))
         tilt_at = _ramp("head_tilt", self._tilt, head_tilt, len(audio))
         length = self._blocks.length
-        estimates: list[Estimate] = []
+        self._muted = muted
         self._hearing.with_sound = bool(self._silero or self.voice or self.voices)
         for start in range(0, len(audio), BATCH_BLOCKS * length):
             first_end = start - self._blocks.waiting + length
@@ -130,12 +165,12 @@ class Localizer:
                 yaws, tilts = list(map(yaw_at, ends)), list(map(tilt_at, ends))
                 threshold = self.activity_threshold
                 heard = self._hearing.hear(samples, yaws, muted, threshold, tilts, speaking)
-                estimates += map(self._estimate, heard, times)
+                yield from zip(heard, times, strict=True)
         self._frames += len(audio)
         self._yaw, self._tilt = yaw_at(len(audio)), tilt_at(len(audio))
-        return estimates
 
-    def _estimate(self, heard: Heard, time: float) -> Estimate:
+    def follow(self, heard: Heard, time: float) -> Estimate:
+        """The second half of `process`."""
         movement, measurement, detection, block = heard
         hit, obstacle, inverted, restlessness, left_out, failed = detection
         if left_out != self._left_out:

@@ -33,6 +33,15 @@ class Sounds(NamedTuple):
     voices: dict[int, Array] | None = None
     lead_ins: dict[int, Array] | None = None
 
+    def followed_by(self, more: "Sounds", frames: int) -> "Sounds":
+        """With the first `frames` of the same talkers' next block."""
+        voice, voices = self.voice, self.voices
+        if voice is not None and more.voice is not None:
+            voice = np.concatenate((voice, more.voice[:frames]))
+        if voices and more.voices:
+            voices = {t: np.concatenate((voices[t], more.voices[t][:frames])) for t in voices}
+        return Sounds(voice, voices)
+
 
 class Separation:
     """Its output is one block behind its input."""

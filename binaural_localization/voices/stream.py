@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from binaural_localization.audio.timebase import block_length
 from binaural_localization.model.model import Model
 from binaural_localization.tracking.movement import Movement
 from binaural_localization.tracking.source import Source
 from binaural_localization.voices.block import Block
 from binaural_localization.voices.floor import Floor
-from binaural_localization.voices.frames import Frames, bin_count
+from binaural_localization.voices.frames import Array, Frames, bin_count
 from binaural_localization.voices.responses import responses_of
 from binaural_localization.voices.separation import Separation, Sounds
 from binaural_localization.voices.silero import Silero
@@ -35,6 +37,7 @@ class VoiceStream:
         )
         self._speech = silero and Speech(silero)
         self._separation: Separation | None = None
+        self._scene: tuple[Block, Movement, tuple[Source, ...], Source] | None = None
 
     def separate(self, voice: bool, voices: bool) -> None:
         """From now on, give the current talker's voice, each talker's, both or neither."""
@@ -42,13 +45,24 @@ class VoiceStream:
             self._separation = self._separation or Separation(self._rate, self._steering)
             self._separation.give(voice, voices)
         else:
-            self._separation = None
+            self._separation = self._scene = None
 
-    def interrupt(self) -> None:
-        """Audio was lost."""
-        self._frames.clear()
-        if self._separation:
+    def interrupt(self, rest: Array) -> Sounds:
+        """The audio breaks off after `rest`, less than a block. Gives the sound up to there.
+
+        Each talker is taken to be where they last were.
+        """
+        sounds = _NO_SOUNDS
+        if self._separation and self._scene:
+            length, block = rest.shape[1], block_length(self._rate)
+            halves = []
+            for samples in np.hsplit(np.pad(rest, [(0, 0), (0, 2 * block - length)]), 2):
+                self._frames.push(samples)
+                halves.append(self._separation.hear(self._frames, *self._scene))
+            sounds = halves[0].followed_by(halves[1], length)
             self._separation.interrupt()
+        self._frames.clear()
+        return sounds
 
     def hear(
         self, block: Block, head: Movement, sources: tuple[Source, ...], latest: Source
@@ -67,7 +81,8 @@ class VoiceStream:
         if not self._separation:
             return sources, _NO_SOUNDS
         holder = self._floor.holder(sources, latest, self._speech.voiced if self._speech else ())
-        return sources, self._separation.hear(self._frames, block, head, sources, holder)
+        self._scene = block, head, sources, holder
+        return sources, self._separation.hear(self._frames, *self._scene)
 
     def _rewire(self, signs: tuple[float, ...]) -> None:
         self._signs = signs
