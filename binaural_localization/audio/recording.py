@@ -39,6 +39,12 @@ class Kind(Enum):
     MUTE = "sound/mute"
     SPEAKING = "sound/speaking"
     TRUTH = "truth"
+    OTHER_SOUNDS = "other_sounds"
+
+    @property
+    def is_truth(self) -> bool:
+        """Where the talkers were, or the sounds that are not speech."""
+        return self in (Kind.TRUTH, Kind.OTHER_SOUNDS)
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,7 @@ _TYPES: dict[Kind, Collection[str]] = {
         f"geometry_msgs/msg/{name}"
         for name in ("PoseArray", "PoseStamped", "PoseWithCovarianceStamped", "PointStamped")
     ],
+    Kind.OTHER_SOUNDS: ["geometry_msgs/msg/PoseArray"],
 }
 
 
@@ -41,10 +42,10 @@ class BagRecording(Recording):
         self._audio = self._microphones[0]
         self._kinds = dict.fromkeys(self._microphones, Kind.AUDIO)
         asked = {Kind.JOINTS: options.joint_topic, Kind.TRUTH: options.truth_topic}
-        for kind in (Kind.JOINTS, Kind.ODOMETRY, Kind.MUTE, Kind.SPEAKING, Kind.TRUTH):
+        for kind in (one for one in Kind if one is not Kind.AUDIO):
             name = asked.get(kind)
             if topic := self._named(name, kind) if name else self._near(kind.value, _TYPES[kind]):
-                self._kinds[topic] = kind
+                self._kinds.setdefault(topic, kind)
         self.topics = {kind: topic.name for topic, kind in reversed(self._kinds.items())}
         self._decoder = TopicJoiner(
             len(self._microphones),

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization import angles
-from binaural_localization.audio.recording import Event
+from binaural_localization.audio.recording import Event, Kind
 from binaural_localization.audio.timeline import stamp_of
 from binaural_localization.errors import BinauralError
 from binaural_localization.evaluation.track import Track
@@ -67,9 +67,14 @@ class PoseTruth:
         self._stamps = array("d")
         self._counts = array("q")
         self._vectors = array("d")
+        self._other_stamps, self._other_counts = array("d"), array("q")
 
     def add(self, event: Event) -> None:
         message = event.message
+        if event.kind is Kind.OTHER_SOUNDS:
+            self._other_stamps.append(stamp_of(message, event.arrival))
+            self._other_counts.append(len(message.poses))
+            return
         if (
             not self._frame
             and not self._stamps
@@ -97,10 +102,7 @@ class PoseTruth:
         if self._frame != "fixed":
             # The head turns faster than a talker walks, so look up in the fixed frame.
             bearings += np.interp(stamps, track.stamp, np.unwrap(track.head_yaw))[:, None]
-        order = np.argsort(stamps, kind="stable")
-        midpoints = (stamps[order][1:] + stamps[order][:-1]) / 2
-        nearest = order[np.searchsorted(midpoints, track.stamp)]
-        known = (abs(stamps[nearest] - track.stamp) <= _POSE_REACH) | (len(stamps) == 1)
+        nearest, known = _nearest(stamps, track)
         if not known.any():
             raise BinauralError(
                 "The truth's stamps lie nowhere near the audio's. Record both on the same clock."
@@ -108,7 +110,13 @@ class PoseTruth:
         unknown = np.where(known, 0.0, np.nan)[:, None]
         azimuths = angles.wrap(bearings[nearest] - track.head_yaw[:, None]) + unknown
         silent = known & (counts[nearest] == 0)
-        return Truth(azimuths, silent, elevations[nearest] + unknown, np.zeros_like(silent))
+        return Truth(azimuths, silent, elevations[nearest] + unknown, self._other_sound(track))
+
+    def _other_sound(self, track: Track) -> NDArray[np.bool_]:
+        if not self._other_stamps:
+            return np.zeros(len(track.time), bool)
+        nearest, known = _nearest(np.array(self._other_stamps), track)
+        return np.asarray(known & (np.array(self._other_counts)[nearest] > 0))
 
     def _directions(self, track: Track) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """(messages, talkers) azimuths and elevations, as a level head has them.
@@ -127,6 +135,16 @@ class PoseTruth:
             up = np.nan_to_num(z)
             x, z = x * np.cos(tilt) - up * np.sin(tilt), x * np.sin(tilt) + z * np.cos(tilt)
         return np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
+
+
+def _nearest(
+    stamps: NDArray[np.float64], track: Track
+) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """For each estimate: the index of the nearest message, and whether that is near enough."""
+    order = np.argsort(stamps, kind="stable")
+    midpoints = (stamps[order][1:] + stamps[order][:-1]) / 2
+    nearest = order[np.searchsorted(midpoints, track.stamp)]
+    return nearest, (abs(stamps[nearest] - track.stamp) <= _POSE_REACH) | (len(stamps) == 1)
 
 
 def _vectors(message: Any) -> list[_Vector]:

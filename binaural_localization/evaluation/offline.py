@@ -48,7 +48,7 @@ def localize_recording(
                 localizer.head.add_joint_state(event.message, event.arrival)
             elif event.kind is Kind.ODOMETRY:
                 localizer.head.add_odometry(event.message, event.arrival)
-            elif event.kind is Kind.TRUTH:
+            elif event.kind.is_truth:
                 on_truth(event)
             switch = switches.get(event.kind)
             if switch or seconds >= _BATCH_SECONDS or len(batch) >= _BATCH_CHUNKS:

@@ -77,7 +77,7 @@ class ReplayNode(Node):
                     self.progress = recording.progress
                     if not recording.topics:
                         yield from _live_chunks(event.message, now)
-                    elif event.kind is not Kind.TRUTH:
+                    elif not event.kind.is_truth:
                         yield event
             self.notes = recording.notes
             if not loop:

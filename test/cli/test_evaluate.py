@@ -6,10 +6,11 @@ import pytest
 import soundfile
 from click.testing import CliRunner
 
+from binaural_localization.bags.writer import BagWriter
 from binaural_localization.cli.main import main
 from binaural_localization.evaluation import runs
 from binaural_localization.shipped import shipped_path
-from testbed.recordings import RATE, talker
+from testbed.recordings import EPOCH, LEAD_IN, RATE, talker
 
 
 @pytest.fixture(autouse=True)
@@ -99,3 +100,14 @@ def test_the_report_is_self_contained_and_names_stay_text(folder):
     assert [source[:15] for source in page.sources] == ["data:image/png;"] * 4
     (row,) = csv.DictReader((folder / "scores.csv").read_text("utf-8-sig").splitlines())
     assert row["recording"] == f"'{name}"
+
+
+def test_a_sound_that_the_truth_lists_as_another_is_no_false_alarm(folder):
+    for name, topic in [("listed", "/other_sounds"), ("unlisted", "/unrelated")]:
+        with BagWriter(folder / name) as bag:
+            bag.audio(talker().samples, RATE, EPOCH)
+            for time in (0.04 * number for number in range(51)):
+                bag.truth(EPOCH + time, [])
+                bag.truth(EPOCH + time, [0.5] * (time >= LEAD_IN), topic=topic)
+    listed, unlisted = models("listed", "unlisted")[0]["recordings"]
+    assert listed["false_alarms"] == 0 and unlisted["false_alarms"] > 0.4
