@@ -73,6 +73,8 @@ foreach(used {uses} std_msgs builtin_interfaces)
   set_target_properties(${{used}}::${{used}}__rosidl_generator_py
     PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "")
 endforeach()
+# rclpy needs none of the C++, which takes the longest to build.
+list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "_cpp:")
 rosidl_generate_interfaces({name} {files} DEPENDENCIES {uses})
 ament_package()
 """
