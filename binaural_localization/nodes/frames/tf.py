@@ -1,14 +1,16 @@
 """Directions as TF frames, without `tf2_ros`, which needs far more than its message."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
 from rclpy.node import Node
 
 from binaural_localization.audio.ros_messages import message_class
+from binaural_localization.localization.mounting import pointing
 from binaural_localization.nodes.plumbing.polling import Unwatched
+
+Position = tuple[float, float, float]
 
 TF_TYPE = "tf2_msgs/msg/TFMessage"
 QUEUE_DEPTH = 100
@@ -27,12 +29,12 @@ class Frames:
             self._type, "/tf", QUEUE_DEPTH, callback_group=Unwatched()
         )
 
-    def publish(self, header: Any, positions: Mapping[str, Sequence[float]]) -> None:
+    def publish(self, header: Any, positions: Mapping[str, Position]) -> None:
         """A frame of each name at that x, y and z in the header's frame, its x axis outwards."""
         # TF refuses a frame that has no parent, with a warning in every listener.
         if positions and header.frame_id and self._is_wanted():
             transforms = [
-                TransformStamped(header=header, child_frame_id=name, transform=_outwards(*position))
+                TransformStamped(header=header, child_frame_id=name, transform=_outwards(position))
                 for name, position in positions.items()
             ]
             self._publisher.publish(self._type(transforms=transforms))
@@ -41,14 +43,7 @@ class Frames:
         return bool(self._publisher and self._publisher.get_subscription_count())
 
 
-def _outwards(x: float, y: float, z: float) -> Any:
-    half_yaw, half_pitch = math.atan2(y, x) / 2, -math.atan2(z, math.hypot(x, y)) / 2
-    return Transform(
-        translation=Vector3(x=float(x), y=float(y), z=float(z)),
-        rotation=Quaternion(
-            x=-math.sin(half_yaw) * math.sin(half_pitch),
-            y=math.cos(half_yaw) * math.sin(half_pitch),
-            z=math.sin(half_yaw) * math.cos(half_pitch),
-            w=math.cos(half_yaw) * math.cos(half_pitch),
-        ),
-    )
+def _outwards(position: Position) -> Any:
+    x, y, z = map(float, position)
+    rotation = dict(zip("xyzw", pointing((x, y, z)), strict=True))
+    return Transform(translation=Vector3(x=x, y=y, z=z), rotation=Quaternion(**rotation))
