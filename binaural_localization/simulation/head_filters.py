@@ -13,7 +13,7 @@ from binaural_localization.acoustics.interpolation import interpolate_responses
 from binaural_localization.acoustics.responses import HeadResponses, Impulses
 from binaural_localization.acoustics.rooms import FIELD_DIRECTIONS
 from binaural_localization.model.array import SPEED_OF_SOUND
-from binaural_localization.model.interpolation import folded
+from binaural_localization.model.interpolation import folded, mirror_images
 from binaural_localization.simulation.pose import Direction
 
 DIRECTIONS = 360
@@ -35,6 +35,7 @@ class HeadFilters:
 
     def __init__(self, head: HeadResponses, hop: int) -> None:
         self._measured = head.azimuths
+        self._has_mirrored_half = len(mirror_images(head.azimuths)[0]) > len(head.azimuths)
         self.head = _dense(head)
         self.size = fft.next_fast_len(hop + self.head.impulses.shape[1], real=True)
         self.plane = self._spectra(self.head.impulses)
@@ -53,7 +54,9 @@ class HeadFilters:
             steps = np.rint(azimuths / math.tau * DIRECTIONS).astype(int)
             return np.asarray(self.plane[steps % DIRECTIONS])
         directions, spectra = self._all_round
-        wanted = angles.unit_vectors(folded(self._measured, angles.wrap(azimuths)), elevations)
+        if self._has_mirrored_half:
+            azimuths = folded(self._measured, angles.wrap(azimuths))
+        wanted = angles.unit_vectors(azimuths, elevations)
         nearest = np.argmax(wanted @ directions.T, axis=1)
         responses, leads = spectra[nearest], wanted @ self._positions.T
         if distance is not None:

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from binaural_localization.angles import azimuths_and_elevations, unit_vectors
-
 Angles = NDArray[np.floating[Any]] | float
 
 
@@ -41,7 +39,8 @@ def _lowered(direction: Direction, tilt: Angles) -> Direction:
     """Turned about the y axis, so that what is straight ahead sinks by `tilt`."""
     if not np.any(tilt):
         return direction
-    ahead, left, up = np.moveaxis(unit_vectors(*direction), -1, 0)
+    level, up = np.cos(direction.elevation), np.sin(direction.elevation)
+    ahead, left = level * np.cos(direction.azimuth), level * np.sin(direction.azimuth)
     cosine, sine = np.cos(tilt), np.sin(tilt)
-    parts = np.broadcast_arrays(cosine * ahead + sine * up, left, cosine * up - sine * ahead)
-    return Direction(*azimuths_and_elevations(np.stack(parts, -1)))
+    ahead, up = cosine * ahead + sine * up, cosine * up - sine * ahead
+    return Direction(np.arctan2(left, ahead), np.arctan2(up, np.hypot(ahead, left)))
