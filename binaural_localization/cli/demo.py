@@ -20,6 +20,7 @@ from binaural_localization.simulation.demo_log import FACING, Outcome, Snapshot,
 from binaural_localization.simulation.node_settings import check_model
 from binaural_localization.simulation.scene import Scene
 from binaural_localization.simulation.scene_file import read_scene
+from binaural_localization.voices.silero import AUTO, open_speech_model
 
 LINE_SECONDS = 0.5
 LONGEST_LOG = 600.0
@@ -60,6 +61,8 @@ def command(duration: float | None, scene_name: str, model: str | None, plot: Pa
     from binaural_localization.nodes.demo import run_demo
 
     check_model(scene, load_model(model))
+    if missing := open_speech_model(AUTO)[1]:
+        note(f"In this run the head turns to any sound. {missing}")
     duration = duration or scene.duration
     first_pass: list[Snapshot] = []
     with _display(duration) as draw:
