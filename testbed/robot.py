@@ -15,8 +15,8 @@ from binaural_localization.tracking.source import Source
 
 DEGREES = np.arange(0, 360, 5)
 STEP = 0.04
-EXPIRY = 10.0
-"""Seconds of silence after which the localizer drops a track."""
+ACTIVE, EXPIRY = 0.39, 10.0
+"""Seconds of silence after which the localizer calls a track inactive, and drops it."""
 
 
 class Heard(NamedTuple):
@@ -107,8 +107,8 @@ class Robot:
             self.tracks = {key: x for key, x in self.tracks.items() if now - x[0] < EXPIRY}
             facing = math.radians(self.yaw + (self.base or 0))
             sources = [
-                replace(x, azimuth=math.remainder(x.azimuth - facing, math.tau), active=time == now)
-                for time, x in self.tracks.values()
+                replace(x, azimuth=math.remainder(x.azimuth - facing, math.tau), active=lately)
+                for x, lately in ((x, now - time < ACTIVE) for time, x in self.tracks.values())
             ]
             self.look_at = self.turner.hear(now, now, sources)
         return self
@@ -120,7 +120,7 @@ class Robot:
         if heard.elevation is None:
             return source
         elevation = math.radians(heard.elevation + self.tilt_slide * self.tilt)
-        return replace(source, elevation=elevation)
+        return replace(source, elevation=elevation, all_round=True)
 
     def ambiguous(self, bearing, back_share=0.05):
         """What a tracker gives with two bare microphones: a tie, until the head has turned."""

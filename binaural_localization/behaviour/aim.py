@@ -63,7 +63,7 @@ class Aim:
     def must_probe(self, talker: Talker, settings: TurningSettings) -> bool:
         behind, aside = talker.source.behind, talker.source.azimuth - self._mounting.mounting_yaw
         unsure = min(behind, 1 - behind) >= UNSURE_SIDE and abs(math.cos(aside)) > math.sin(ABEAM)
-        useful = self._mounting.on_head and not (talker.is_heard_all_round or talker.was_probed)
+        useful = self._mounting.on_head and not (talker.source.all_round or talker.was_probed)
         wanted = settings.probe_deg > 0 and useful
         return wanted and unsure and (talker is self._probing or not talker.has_turned)
 

@@ -15,8 +15,9 @@ from binaural_localization.tracking.source import Source
 from binaural_localization.tracking.track import SAME_PLACE
 from binaural_localization.tracking.tracker import CONFIRMING_SECONDS
 
-SPEECH = 0.5
-"""The probability above which a sound is a voice. The localizer has weighed it over time."""
+EARNING = 4.0
+"""Seconds that a background voice must wait, for each that the attended talker has held the floor.
+So a listener's "yes" does not take the head from a storyteller for long."""
 STRIDE = 4 * SAME_PLACE
 """How far from where they were lost a walker may be found again."""
 
@@ -84,7 +85,7 @@ class Attention:
             if talker.heard < talker.sounded >= time - PAUSE:
                 self._consider(talker, time, settings)
         voices = (one for one in reversed(sounding) if one in wanted)
-        return next((x for x in voices if x is self.talker or not self._dull(x, settings)), None)
+        return next((x for x in voices if not self._is_background(x, self.talker, settings)), None)
 
     def _update(
         self, moment: Moment, sources: Sequence[Source], settings: TurningSettings
@@ -119,14 +120,14 @@ class Attention:
 
     def _wants(self, talker: Talker, moment: Moment, settings: TurningSettings) -> bool:
         """Whether their present sound is of a kind, and from a place, to turn to."""
-        speech = talker.source.speech
-        followed = settings.follow == "sound" or speech is None or speech > SPEECH
+        followed = settings.follow == "sound" or talker.source.talking
         is_named = talker.source.id == self.named
         return is_named or (followed and not _is_ignored(talker, moment, settings))
 
-    def _dull(self, talker: Talker, settings: TurningSettings) -> bool:
-        """Whether they have become background."""
-        return 0 < settings.background_after_s <= self._habituation.habit(talker)
+    def _is_background(self, one: Talker, to: Talker | None, settings: TurningSettings) -> bool:
+        """Whether `one` had already gone on for long when the other began."""
+        habit = self._habituation.habit
+        return to is not None and 0 < settings.background_after_s <= habit(one) - habit(to)
 
     def _consider(self, talker: Talker, time: float, settings: TurningSettings) -> None:
         followed = talker is self.talker and talker.was_walking
@@ -146,13 +147,15 @@ class Attention:
         if self.talker is None:
             return True
         silent, held = other.heard - self.talker.heard, other.heard - self._since
-        if self._dull(other, settings) and not self._habituation.share_a_place(other, self.talker):
-            return min(silent, other.heard - self.occupied) >= settings.background_patience_s
-        if self._dull(self.talker, settings) and not self._dull(other, settings):
+        if self._is_background(other, self.talker, settings):
+            earned = settings.patience_s + EARNING * max(self.talker.heard - self._since, 0.0)
+            patience = min(earned, settings.background_patience_s)
+            return min(silent, other.heard - self.occupied) >= patience
+        if self._is_background(self.talker, other, settings):
             return True
         if other.was_left and silent < settings.hold_s:
-            earned = held >= settings.hold_s and other.spell >= settings.hold_s / 2
-            return earned and silent >= settings.patience_s
+            due = held >= settings.hold_s and other.spell >= settings.hold_s / 2
+            return due and silent >= settings.patience_s
         # A walker who reappears further on, or a first guess that is put right, is no rival.
         near = angles.distance(other.bearing, self.talker.bearing) < STRIDE
         if (near and self.talker.velocity) or held < FIRST_GUESS:

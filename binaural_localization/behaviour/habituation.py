@@ -1,8 +1,8 @@
 """Getting used to sound that never leaves its place and hardly stops, such as a television's.
 
-Each place has a habit, which grows while it sounds and recovers, faster, while it does not. People
-who take turns, or walk about, never build one up. It belongs to a place and not to an id, since the
-localizer loses a quiet voice under a loud one.
+A place's habit is how long it has gone on without a stop. Leaving the floor to others is a stop
+too, even in several parts, so people who take turns build up none. A television talks over them.
+The habit belongs to a place and not to an id, since the localizer loses a quiet voice under a loud.
 """
 
 from __future__ import annotations
@@ -14,12 +14,12 @@ from binaural_localization import angles
 from binaural_localization.behaviour.talker import Talker, lateral
 from binaural_localization.tracking.track import SAME_PLACE
 
-BREATH = 1.5
-"""Seconds. A shorter pause, as between sentences, is no stop."""
-RECOVERY = 6.0
-"""Seconds of habit lost in each second of a stop."""
-DEEPEST = 4.0
-"""The most habit, in units of what makes a background: a long stop must end even an evening's."""
+STOP = 3.0
+"""Seconds. A reader 4 dB above the noise goes unheard for up to 2.6 s."""
+BACKGROUND_STOP = 10.0
+"""The same once a place is background, when someone louder may drown it for a sentence or two."""
+INTERJECTION = 1.5
+"""Seconds. What sounds in a shorter gap of another's is talking over them."""
 RADIUS = 1.5 * SAME_PLACE
 """Of a place. On a head that the model does not know, a turn shifts a bearing by about this."""
 
@@ -30,8 +30,9 @@ class _Place:
     id: int
     """Of the track that last sounded there."""
     habit: float = 0.0
-    """Seconds."""
     silence: float = 0.0
+    yielded: float = 0.0
+    """Seconds for which others have talked since it last talked over anyone."""
     soundings: int = 0
 
 
@@ -43,28 +44,38 @@ class Habituation:
     def advance(self, seconds: float, background_after: float) -> None:
         """Let time pass in which everyone could be heard."""
         for place in self._places:
-            going_on = min(max(BREATH - place.silence, 0.0), seconds)
-            place.habit += going_on - RECOVERY * (seconds - going_on)
-            place.habit = min(place.habit, DEEPEST * background_after)
+            place.habit += seconds
             place.silence += seconds
-        self._places = [place for place in self._places if place.habit >= 0]
+        self._places = [
+            place
+            for place in self._places
+            if max(place.silence, place.yielded)
+            < (STOP if place.habit - place.silence < background_after else BACKGROUND_STOP)
+        ]
 
     def hear(self, sounding: Iterable[Talker]) -> None:
         for talker in sounding:
             if (place := self._place_of(talker)) is None:
                 self._places.append(place := _Place(talker.bearing, talker.source.id))
+            if place.silence < INTERJECTION:
+                self._go_on(place)
             place.id, place.silence = talker.source.id, 0.0
             if abs(offset := angles.wrap(talker.bearing - place.bearing)) < RADIUS:
                 place.soundings += 1
                 place.bearing += offset / place.soundings
 
     def habit(self, talker: Talker) -> float:
-        """Seconds for which their place has gone on sounding, less what its stops have undone."""
+        """Seconds for which their place has gone on sounding."""
         place = self._place_of(talker)
         return place.habit if place else 0.0
 
-    def share_a_place(self, one: Talker, other: Talker) -> bool:
-        return self._place_of(one) is self._place_of(other)
+    def _go_on(self, place: _Place) -> None:
+        """It sounds again after a short gap, in which each of the others has sounded or not."""
+        for other in self._places:
+            if other.silence > place.silence:
+                other.yielded += place.silence
+            elif other is not place:
+                other.yielded = 0.0
 
     def _place_of(self, talker: Talker) -> _Place | None:
         near = (place for place in self._places if self._is_at(talker, place))
@@ -72,7 +83,7 @@ class Habituation:
 
     def _is_at(self, talker: Talker, place: _Place) -> bool:
         distance = angles.distance(talker.bearing, place.bearing)
-        if not talker.is_heard_all_round:
+        if not talker.source.all_round:
             facing = talker.yaw + self._mounting_yaw
             distance = abs(lateral(talker.bearing - facing) - lateral(place.bearing - facing))
         return distance < (2 * RADIUS if talker.source.id == place.id else RADIUS)

@@ -80,7 +80,7 @@ class MountingCheck:
         if self.is_right:
             return
         azimuth = voice.source.azimuth - self._mounting.mounting_yaw
-        heard = _Heard(time, neck, azimuth, base, voice.is_heard_all_round)
+        heard = _Heard(time, neck, azimuth, base, voice.source.all_round)
         if self._recent and abs(neck - self._recent[-1].neck) > 2 * TOLERANCE:
             self._before = self._recent[-1]
             self._recent.clear()

@@ -35,10 +35,10 @@ class SetUpChecks:
         self, moment: Moment, voice: Talker, talker: Talker, miswiring: float, count: int
     ) -> None:
         """The same while a `talker` is attended. The last two are `proves_miswired`'s."""
-        if not self._on_head or (voice.is_heard_all_round and self.mounting.is_right):
+        if not self._on_head or (voice.source.all_round and self.mounting.is_right):
             return
         # An array's talkers who seem to be behind are so.
-        miswired = not talker.is_heard_all_round and self.wrong_way.proves_miswired(
+        miswired = not talker.source.all_round and self.wrong_way.proves_miswired(
             talker, moment.forward, miswiring, count
         )
         if self.wrong_way.runs_away(moment.time, voice.source.azimuth, voice.yaw) or miswired:

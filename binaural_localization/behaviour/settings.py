@@ -212,14 +212,15 @@ class TurningSettings:
     background_after_s: float = setting(
         "A voice that keeps its place and hardly stops for this long, as a television's does, is "
         "background: anyone else is preferred. 0 never gets used to one.",
-        15.0,
+        20.0,
         unit="s",
         limits=(0, 3600),
         live=True,
     )
     background_patience_s: float = setting(
-        "How long the attended talker must be silent before a background voice can take over.",
-        6.0,
+        "How long the attended talker must be silent before a background voice can take over. "
+        "It is less after only a word or two.",
+        5.0,
         unit="s",
         limits=(0, 3600),
         live=True,

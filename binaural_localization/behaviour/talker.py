@@ -53,11 +53,6 @@ class Talker:
         return angles.wrap(self.source.azimuth + self.yaw)
 
     @property
-    def is_heard_all_round(self) -> bool:
-        """By an array that has no front and back to confuse, which is one that gives elevation."""
-        return self.source.elevation is not None
-
-    @property
     def velocity(self) -> float:
         return self.source.speed if abs(self.source.speed) > WALKING else 0.0
 

@@ -38,9 +38,9 @@ def test_anyone_is_preferred_to_a_television_also_between_their_sentences():
     robot = Robot().listen(30, TELEVISION)
     assert facing(robot.listen(1.4, PERSON, TELEVISION)) == (40, 1)
     sent = len(robot.commands)
-    for _ in range(10):  # Until the person is background too.
-        robot.listen(1, PERSON).listen(2, TELEVISION).listen(2, PERSON, TELEVISION)
-    assert len(robot.listen(5, TELEVISION).commands) == sent
+    for _ in range(10):  # The person goes on for longer than it had, and often drowns it.
+        robot.listen(5, PERSON).listen(2, TELEVISION).listen(2, PERSON, TELEVISION)
+    assert len(robot.listen(4, TELEVISION).commands) == sent
     assert facing(robot.listen(3, TELEVISION)) == (-60, 3)
 
 
@@ -62,13 +62,31 @@ def test_stays_with_the_only_person_through_a_long_story():
     assert len(robot.commands) == 1
 
 
-@pytest.mark.parametrize("seconds", [(3, 3), (20, 4), (40, 30)])
+@pytest.mark.parametrize("seconds", [(3, 3), (15, 4), (40, 30)])
 def test_people_who_take_turns_stay_foreground(seconds):
     robot = Robot()
     for _ in range(4):
         for one, turn in zip((PERSON, OTHER), seconds, strict=True):
             assert facing(robot.listen(2, one)) == (one.bearing, one.id)
             robot.listen(turn - 2, one).listen(0.3)
+
+
+def test_a_word_from_a_listener_takes_the_head_from_a_storyteller_only_for_a_moment():
+    robot = Robot().listen(40, PERSON).listen(0.3, OTHER)
+    assert robot.turner.attended == 2
+    assert facing(robot.listen(2.5, PERSON)) == (40, 1)
+
+
+def test_a_storyteller_who_then_takes_turns_is_foreground_again():
+    robot = Robot().listen(40, PERSON)
+    for _ in range(5):
+        robot.listen(2.4, OTHER).listen(2.4, PERSON)
+    assert facing(robot) == (40, 1)
+
+
+def test_a_television_that_has_been_off_is_new():
+    robot = Robot().listen(30, TELEVISION).listen(12).listen(2, PERSON)
+    assert facing(robot.listen(2, TELEVISION)) == (-60, 3)
 
 
 def test_a_walker_does_not_become_background():

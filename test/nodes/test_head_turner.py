@@ -26,8 +26,8 @@ from binaural_localization.tracking.source import Source
 
 PROFILES = shipped_path("config", "robots")
 TIAGO_TOPIC = "head_controller/joint_trajectory"
-PERSON = Source(7, math.radians(40), 0.9, elevation=math.radians(50), speech=0.9)
-DOG = Source(3, math.radians(-50), 0.9, elevation=0.0, speech=0.1)
+PERSON = Source(7, math.radians(40), 0.9, elevation=math.radians(50), speech=0.9, all_round=True)
+DOG = Source(3, math.radians(-50), 0.9, elevation=0.0, speech=0.1, all_round=True)
 NAOQI_LISTENER = """
 import rclpy
 from naoqi_bridge_msgs.msg import JointAnglesWithSpeed
@@ -208,6 +208,15 @@ def test_it_says_why_it_does_not_move(ros):
     assert not commands
     world.age = 0
     ros.wait_for(lambda: commands)
+
+
+def test_it_knows_when_the_robot_speaks(ros):
+    node = ros.add("head_turner", **profile("tiago"))
+    speaking = ros.publisher("sound/speaking", Bool)
+    speaking.publish(Bool(data=True))
+    ros.wait_for(lambda: node.turner.speaking)
+    speaking.publish(Bool(data=False))
+    ros.wait_for(lambda: not node.turner.speaking)
 
 
 def test_the_service_and_the_mute_topic_hold_it_still(ros):
