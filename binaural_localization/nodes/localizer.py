@@ -11,6 +11,7 @@ from binaural_localization.evaluation.faults import faults_of
 from binaural_localization.localization.estimate import Estimate, Status
 from binaural_localization.localization.mounting import microphones_of
 from binaural_localization.localization.stamped import StampedLocalizer, StreamSettings
+from binaural_localization.nodes.frames.hri import HriVoices
 from binaural_localization.nodes.plumbing.audio_input import (
     STOPPED_AFTER,
     AudioInput,
@@ -54,6 +55,10 @@ class LocalizerParameters:
     voice_message_type: str = setting(
         "The type of sound/voice. Empty: as audio_capture chooses for its message_type.", ""
     )
+    hri: bool = setting(
+        "Publish the talkers as ROS4HRI voices (REP 155), under /humans/voices. Needs hri_msgs.",
+        False,
+    )
     stream: StreamSettings
     audio: AudioInputSettings
 
@@ -63,8 +68,9 @@ class LocalizerNode(ConfigurableNode):
         super().__init__("localizer", **options)
         self.parameters = Parameters(self, LocalizerParameters, self._reconfigure)
         settings = self.parameters.current
+        self._hri = HriVoices(self, settings.frame_id) if settings.hri else None
         model = load_model(settings.model)
-        self._stream = StampedLocalizer(model, settings.stream)
+        self._stream = StampedLocalizer(model, settings.stream, voices=settings.hri)
         self._topics = SoundTopics(self, settings.frame_id, len(model.azimuths))
         self._voice = VoiceTopic(self, settings.voice_message_type, settings.frame_id)
         self._yaw = YawInput(self, self._stream.head)
@@ -100,6 +106,8 @@ class LocalizerNode(ConfigurableNode):
                 estimate = replace(estimate, active=False, sources=silent)
             self._topics.publish(estimate, stamped.stamp)
             self._voice.publish(stamped)
+            if self._hri:
+                self._hri.publish(estimate, stamped.stamp, stamped.sample_rate)
 
     def _report(self) -> Report:
         self._yaw.poll()
@@ -108,6 +116,8 @@ class LocalizerNode(ConfigurableNode):
             problem = Report(WARN, "Messages arrive, but hold no new audio: empty, or repeated.")
         if problem:
             self._topics.fall_silent()
+            if self._hri:
+                self._hri.fall_silent()
         values = self._audio.values() | self._notes | {"head": self._stream.yaw_note}
         if tilt := self._stream.tilt_note:
             values["tilt"] = tilt

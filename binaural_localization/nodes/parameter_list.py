@@ -28,6 +28,7 @@ OURS = frozenset(
     front_only
     give_way_s
     hold_s
+    hri
     ignore_robot_deg
     ignore_room_deg
     look_at_distance_m
