@@ -10,10 +10,10 @@ from collections.abc import Callable
 import numpy as np
 
 from benchmarks import odas, peers
-from benchmarks.corpus import SPEECH_RATE
+from benchmarks.corpus import SPEECH_RATE, Split
 from benchmarks.world.arrays import FOUR, GEOMETRIES, LEAD, NOISES, Take, takes
 from benchmarks.world.ears import Array
-from benchmarks.world.models import array_model
+from benchmarks.world.models import model_for
 from binaural_localization import Localizer, angles
 from binaural_localization.cli.console import print_table
 from binaural_localization.tracking.posterior import TOLERANCE
@@ -24,9 +24,9 @@ HEIGHTS = np.radians(np.arange(0, 51, 10))
 Finder = Callable[[Take], dict[str, float]]
 
 
-def ours(positions: Array) -> Finder:
+def ours(name: str) -> Finder:
     def errors(take: Take) -> dict[str, float]:
-        estimates = Localizer(array_model(positions), SPEECH_RATE).process(take.audio)
+        estimates = Localizer(model_for(f"bare:{name}"), SPEECH_RATE).process(take.audio)
         last = estimates[-1]
         sure = [e for e in estimates if e.active and e.confidence > SURE]
         wrong = [angles.distance(e.azimuth, take.azimuth) > TOLERANCE for e in sure]
@@ -81,6 +81,18 @@ def _error(azimuth: float, take: Take) -> float:
     return math.degrees(angles.distance(azimuth, take.azimuth))
 
 
+def _report(split: Split, name: str, positions: Array, cramped: bool, with_peers: bool) -> None:
+    kinds = [by_odas] * odas.is_installed() + [by_music] if with_peers else []
+    finders, rows = [ours(name), *(kind(positions) for kind in kinds)], {}
+    for level in NOISES:
+        heard = list(takes(split, positions, level, cramped))
+        for found in ([finder(take) for take in heard] for finder in finders):
+            for row in found[0]:
+                rows.setdefault(row, []).append(f"{np.nanmean([f[row] for f in found]):.1f}")
+    print(f"\nMean degrees of error in {len(heard)} scenes a column" + ", by a wall" * cramped)
+    print_table([name, *map(str, NOISES)], [[row, *rows[row]] for row in rows], left=1)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=GEOMETRIES, default="report")
@@ -89,17 +101,8 @@ def main() -> None:
     if not odas.is_installed():
         print(f"ODAS is left out: {odas.PROGRAM} is not on the PATH.")
     for name, positions in GEOMETRIES[options.split].items():
-        kinds = [ours]
-        if name == FOUR and not options.no_peers:
-            kinds += [by_odas] * odas.is_installed() + [by_music]
-        finders, rows = [kind(positions) for kind in kinds], {}
-        for level in NOISES:
-            for finder in finders:
-                found = [finder(take) for take in takes(options.split, positions, level)]
-                for row in found[0]:
-                    rows.setdefault(row, []).append(f"{np.nanmean([f[row] for f in found]):.1f}")
-        print(f"\nMean degrees of error in {len(found)} scenes a column")
-        print_table([name, *map(str, NOISES)], [[row, *rows[row]] for row in rows], left=1)
+        _report(options.split, name, positions, False, name == FOUR and not options.no_peers)
+    _report(options.split, FOUR, GEOMETRIES[options.split][FOUR], True, not options.no_peers)
 
 
 if __name__ == "__main__":

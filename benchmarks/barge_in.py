@@ -11,7 +11,7 @@ from benchmarks.corpus import HEADS, SPEECH_RATE, Split, utterance
 from benchmarks.scenes import noise
 from benchmarks.world import ears
 from benchmarks.world.arrays import FOUR, GEOMETRIES, stages
-from benchmarks.world.models import array_model, model_for
+from benchmarks.world.models import model_for
 from binaural_localization import Estimate, Localizer, Model, angles
 from binaural_localization.acoustics.rooms import Audio, convolve
 from binaural_localization.cli.console import print_table
@@ -35,7 +35,7 @@ def setups(split: Split) -> dict[str, tuple[Model, ears.Ears | np.ndarray]]:
     return {
         "a head": (model_for(f"own:{head}"), ears.named(head)),
         "pair:0.1": (model_for("pair:0.1"), np.array([[0, 0.05, 0], [0, -0.05, 0]])),
-        FOUR: (array_model(four), four),
+        FOUR: (model_for(f"bare:{FOUR}"), four),
     }
 
 
@@ -61,7 +61,10 @@ def takes(split: Split, model: Model, microphones: ears.Ears | np.ndarray) -> It
 
 def outcome(take: Take, speaking: bool) -> tuple[bool, bool]:
     """Whether the robot's voice became a source, and whether the person did within the second."""
-    localizer, start = Localizer(take.model, SPEECH_RATE), round(LEAD * SPEECH_RATE)
+    localizer, start = (
+        Localizer(take.model, SPEECH_RATE, speech_model=None),
+        round(LEAD * SPEECH_RATE),
+    )
     localizer.process(take.audio[:start])
     estimates = localizer.process(take.audio[start:], speaking=speaking)
 

@@ -55,11 +55,13 @@ class Sample:
                 track, locator = tracker.current, locators[stream.model]
                 anywhere, truth = tracker.prior @ BINS, stream.truths[index, 0]
                 parts = (track.density * sides @ locator.kernels).reshape(4, -1) * (anywhere > 1e-6)
-                azimuth = locator.place(track, anywhere).azimuth
+                azimuth, *_, elevation = locator.place(track, anywhere)
                 at, near = BINS[round(math.degrees(truth))], WITHIN[round(math.degrees(azimuth))]
                 masses = [np.ones_like(at), at, near] @ np.vstack([parts, anywhere]).T
                 lean, error = locator.leanings(track), angles.distance(azimuth, truth)
-                rows.append((stream.family, locator.features(track), lean, error, masses))
+                rows.append(
+                    (stream.family, locator.features(track, elevation), lean, error, masses)
+                )
         return cls(*map(np.array, zip(*rows, strict=True)))
 
     def predicted(self, flat: np.ndarray, margin: float = 0.0) -> np.ndarray:
@@ -77,28 +79,34 @@ class Sample:
         return float(np.mean(self.errors[sure] > WRONG_SIDE))
 
 
-def fit_confidence(streams: Sequence[Stream], fitted: Fitted) -> Fitted:
+def _best(sample: Sample, fitted: Fitted, rough: list[float], astray: list[float]) -> np.ndarray:
     """The loss is the posterior's log density at the truth, plus the confidence's log loss."""
-    sample = Sample.of(streams, fitted)
 
     def loss(flat: np.ndarray) -> float:
         at_truth, confidences = sample.predicted(flat)
         said = np.clip(np.where(sample.errors <= TOLERANCE, confidences, 1 - confidences), 1e-6, 1)
         return float(RIDGE * flat[3:] @ flat[3:] - np.mean(np.log((at_truth + 1e-9) * said**2)))
 
-    start = np.array(
-        [
-            fitted.side_limit,
-            fitted.front_bias,
-            fitted.shape / SHAPE_UNIT,
-            *fitted.side,
-            *fitted.rough,
-            *fitted.astray,
-        ]
-    )
+    of_side = [fitted.side_limit, fitted.front_bias, fitted.shape / SHAPE_UNIT, *fitted.side]
+    start = np.array([*of_side, *rough, *astray])
     bounds = [(0.5, 6.0)] + [(None, None)] * (len(start) - 1)
     best = minimize(loss, start, bounds=bounds, options={"maxiter": 80, "maxfun": 10**5}).x.round(3)
     print(f"Loss on {len(sample.errors)} estimates: {loss(start):.3f} to {loss(best):.3f}")
+    return best
+
+
+def fit_all_round(streams: Sequence[Stream], fitted: Fitted) -> Fitted:
+    """For arrays that hear all round, whose side is never in doubt."""
+    sample = Sample.of(streams, fitted)
+    best = _best(sample, fitted, fitted.all_round_rough, fitted.all_round_astray)
+    _, rough, astray = best[3:].reshape(3, -1).tolist()
+    return replace(fitted, all_round_rough=rough, all_round_astray=astray)
+
+
+def fit_confidence(streams: Sequence[Stream], fitted: Fitted) -> Fitted:
+    """For two ears."""
+    sample = Sample.of(streams, fitted)
+    best = _best(sample, fitted, fitted.rough, fitted.astray)
     for margin in np.arange(0, 3.1, 0.25).tolist():
         share = sample.share_wrong(sample.predicted(best, margin)[1])
         print(f"With a margin of {margin}, {share:.1%} of sure estimates are on the wrong side")

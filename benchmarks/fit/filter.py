@@ -8,10 +8,12 @@ import numpy as np
 
 from benchmarks.fit.streams import PAIRS, TURNS, WALKS, Stream
 from benchmarks.world.families import ROOM_FAMILY
+from benchmarks.world.models import model_for
 from binaural_localization import angles
 from binaural_localization.localization.activity import Hold
 from binaural_localization.tracking.circle import AZIMUTHS
 from binaural_localization.tracking.fitted import Fitted
+from binaural_localization.tracking.posterior import locator_for
 from binaural_localization.tracking.tracker import Tracker
 
 NAMES = (
@@ -31,7 +33,8 @@ WORST_DEG = 30.0
 def played(stream: Stream, fitted: Fitted) -> Iterator[tuple[int, Tracker, bool]]:
     """From the onset on: each block's index, the tracker after it, and whether it is active."""
     tracker, hold = Tracker(stream.front_only, fitted), Hold()
-    for index, (movement, measured, detection) in enumerate(stream.blocks):
+    tracker.broadside = locator_for(model_for(stream.model)).broadside
+    for index, (movement, measured, detection, _) in enumerate(stream.blocks):
         tracker.advance(movement)
         hit = bool(measured) and tracker.correct(measured, detection.hit, detection.restlessness)
         active = hold.decide(hit)

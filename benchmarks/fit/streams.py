@@ -40,6 +40,7 @@ class Stream:
     truths: np.ndarray
     """(blocks, talkers): azimuths in the head's frame."""
     onset: int
+    elevation: float = 0.0
 
     @property
     def front_only(self) -> bool:
@@ -57,20 +58,20 @@ def streams() -> list[Stream]:
 @MEMORY.cache
 def _streams(*_: object) -> list[Stream]:
     still = scenes("tuning", [name for name in families("tuning") if name != ONSET_FAMILY])
-    heard = [_heard(s.family, s.model, s.audio, s.onset, [s.azimuth]) for s in still]
+    found = [heard(s.family, s.model, s.audio, s.onset, [s.azimuth]) for s in still]
     sparse = [
-        _heard("sparse", s.model.replace("own", "every30"), s.audio, s.onset, [s.azimuth])
+        heard("sparse", s.model.replace("own", "every30"), s.audio, s.onset, [s.azimuth])
         for s in scenes("tuning", ["heights"])
     ]
-    return [*heard, *_moving(), *_pairs(), *_dry(), *sparse]
+    return [*found, *_moving(), *_pairs(), *_dry(), *sparse]
 
 
-def _heard(
+def heard(
     family: str, model: str, audio: np.ndarray, onset: float, truth: object, yaws: object = 0.0
 ) -> Stream:
     length = block_length(SPEECH_RATE)
     count = len(audio) // length
-    samples = np.ascontiguousarray(audio[: count * length].T, np.float32).reshape(2, count, length)
+    samples = np.ascontiguousarray(audio[: count * length].T, np.float32).reshape(-1, count, length)
     yaws = np.broadcast_to(yaws, count)
     blocks = Hearing(model_for(model), SPEECH_RATE).hear(samples, yaws.tolist())
     return Stream(
@@ -98,7 +99,7 @@ def _played(family: str, scene: Scene) -> Stream:
     blocks = list(SimulatedRobot(scene).blocks())
     audio, yaws = np.concatenate([b.audio for b in blocks]), [b.yaw for b in blocks]
     bearings = scene.talkers[0].course.at([[block.end] for block in blocks])
-    return _heard(family, "kemar", audio, FIRST_WORD, bearings, yaws)
+    return heard(family, "kemar", audio, FIRST_WORD, bearings, yaws)
 
 
 def _dry() -> Iterator[Stream]:
@@ -118,7 +119,7 @@ def _dry() -> Iterator[Stream]:
             truth = ears.azimuth_and_elevation(responses.directions[nearest])[0]
             audio = heard_through(rng, responses.impulses[nearest], "tuning")
             for model in models:
-                yield _heard(f"dry, {model.partition(':')[0]}", model, audio, 0.5, [truth])
+                yield heard(f"dry, {model.partition(':')[0]}", model, audio, 0.5, [truth])
 
 
 def _pairs() -> Iterator[Stream]:
@@ -128,4 +129,4 @@ def _pairs() -> Iterator[Stream]:
         others = np.flatnonzero(angles.distance(room.azimuths, room.azimuths[first]) > 0.5)
         places = [first, rng.choice(others)]
         audio = sum(heard_through(rng, room.impulses[place], "tuning", 2) for place in places)
-        yield _heard(PAIRS, "rooms:tuning", audio, 0.5, room.azimuths[places])
+        yield heard(PAIRS, "rooms:tuning", audio, 0.5, room.azimuths[places])

@@ -51,6 +51,8 @@ TALKER_METRES = (1.0, 2.0)
 ELEVATIONS = (0.0, math.radians(45))
 GAIN_DB, PLACEMENT_METRES = 1.0, 0.0005
 """How each room's microphones differ from their model's: standard deviations."""
+CRAMPED_WALL_METRES, CRAMPED_PLACEMENT_METRES = (0.15, 0.6), 0.002
+"""A cramped array is so near a hard wall, and its geometry was measured with a ruler."""
 LOUDSPEAKER_METRES = (0.1, 0.3)
 LEAD, SECONDS = 2.0, 1.0
 """Of noise alone, and then of speech."""
@@ -73,42 +75,53 @@ class Take:
     elevation: float
 
 
-def stages(split: Split, microphones: Array | Ears) -> list[Stage]:
+def stages(split: Split, microphones: Array | Ears, cramped: bool = False) -> list[Stage]:
     """For bare microphones at those positions, or a head."""
-    return _stages(split, microphones, source_digest(shoebox.__name__))
+    return _stages(split, microphones, cramped, source_digest(shoebox.__name__))
 
 
 @MEMORY.cache
-def _stages(split: Split, microphones: Array | Ears, digest: str) -> list[Stage]:
-    rng = np.random.default_rng([15, split == "report"])
-    return [_stage(np.random.default_rng(rng.integers(2**32)), microphones) for _ in range(ROOMS)]
+def _stages(split: Split, microphones: Array | Ears, cramped: bool, digest: str) -> list[Stage]:
+    seeds = np.random.default_rng([15, split == "report", cramped]).integers(2**32, size=ROOMS)
+    return [_stage(np.random.default_rng(seed), microphones, cramped) for seed in seeds]
 
 
-def _stage(rng: np.random.Generator, built: Array | Ears) -> Stage:
+def _stage(rng: np.random.Generator, built: Array | Ears, cramped: bool) -> Stage:
     size = rng.uniform((4.6, 4.6, 2.7), (8, 7, 3.4))
     head = rng.uniform((2.1, 2.1, 0.6), (size[0] - 2.1, size[1] - 2.1, 1.2))
-    room = shoebox.Room(tuple(size), rng.uniform(*RT60), tuple(head), rng.uniform(0, math.tau))
+    if cramped:
+        head[0] = rng.uniform(*CRAMPED_WALL_METRES) + np.ptp(built, axis=0).max() / 2
+    rt60, yaw = rng.uniform(*RT60), rng.uniform(0, math.tau)
+    room = shoebox.Room(tuple(size), rt60, tuple(head), yaw, cramped)
     # They are at least 30° apart, so that another one's place can be the fan's.
     steps = rng.uniform() + np.arange(TALKERS) + rng.uniform(-0.29, 0.29, TALKERS)
     azimuths, elevations = steps * math.tau / TALKERS, rng.uniform(*ELEVATIONS, TALKERS)
+    if cramped:  # The same spread, over the half of the circle that is in the room.
+        azimuths = np.arcsin(0.99 * (azimuths % math.tau / math.pi - 1)) - yaw
     places = rng.uniform(*TALKER_METRES, (TALKERS, 1)) * unit_vectors(azimuths, elevations)
-    own = rng.uniform(*LOUDSPEAKER_METRES) * unit_vectors(*rng.uniform((0, -1.2), (math.tau, 0)))
+    own = (
+        rng.uniform(*LOUDSPEAKER_METRES)
+        / (1 + cramped)
+        * unit_vectors(*rng.uniform((0, -1.2), (math.tau, 0)))
+    )
     gains = 1.0
     if not isinstance(built, Ears):
-        built = built + rng.normal(0, PLACEMENT_METRES, built.shape)
+        error = CRAMPED_PLACEMENT_METRES if cramped else PLACEMENT_METRES
+        built = built + rng.normal(0, error, built.shape)
         gains = 10 ** (rng.normal(0, GAIN_DB, len(built)) / 20)
     *talkers, speaker = (gains * shoebox.response(room, built, each) for each in (*places, own))
     return Stage(HeadResponses(azimuths, np.array(talkers), SPEECH_RATE), elevations, speaker)
 
 
-def takes(split: Split, positions: Array, level: Noise) -> Iterator[Take]:
+def takes(split: Split, positions: Array, level: Noise, cramped: bool = False) -> Iterator[Take]:
     """One for each talker of each room."""
     rng, frames = np.random.default_rng(16), round((LEAD + SECONDS) * SPEECH_RATE)
-    for stage in stages(split, positions):
+    for stage in stages(split, positions, cramped):
         talkers, background = stage.talkers, diffuse(rng, positions, frames)
         for index, impulse in enumerate(talkers.impulses):
-            if level.kind == "fan":
-                background = noise(rng, talkers.subset(np.arange(TALKERS) != index), "fan", frames)
+            if level.kind in ("fan", "babble"):
+                others = talkers.subset(np.arange(TALKERS) != index)
+                background = noise(rng, others, level.kind, frames)
             audio = scene(rng, impulse, background, level, split, LEAD, SECONDS)
             yield Take(audio, talkers.azimuths[index], stage.elevations[index])
 

@@ -1,8 +1,9 @@
 """The models that scenes name, trained once for each state of the training code.
 
 Besides what `load_model` takes, a name may be `own:HEAD` (all that the head's file has),
-`level:HEAD` (its horizontal plane alone), `every30:HEAD` (that plane at every 30°), or
-`rooms:SPLIT` (the anechoic front of the head in that half's fixed rooms).
+`level:HEAD` (its horizontal plane alone), `every30:HEAD` (that plane at every 30°),
+`rooms:SPLIT` (the anechoic front of the head in that half's fixed rooms), or `bare:NAME` (one of
+the arrays' geometries).
 """
 
 import os
@@ -10,10 +11,9 @@ from functools import cache
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-import numpy as np
-
 from benchmarks.corpus import head_file
 from benchmarks.scenes import anechoic
+from benchmarks.world.arrays import GEOMETRIES
 from benchmarks.world.cache import MEMORY, source_digest
 from binaural_localization import Model, load_model
 from binaural_localization.acoustics.array import array_responses
@@ -28,6 +28,8 @@ def responses_for(name: str) -> HeadResponses | None:
     kind, _, head = name.partition(":")
     if kind == "rooms":
         return anechoic("tuning" if head == "tuning" else "report")
+    if kind == "bare":
+        return array_responses((GEOMETRIES["tuning"] | GEOMETRIES["report"])[head])
     if kind not in ("own", "level", "every30"):
         return None
     whole = read_responses(head_file(head))
@@ -43,17 +45,6 @@ def model_for(name: str) -> Model:
     return _trained(
         name, responses_for(name), source_digest(load_model.__module__, train.__module__)
     )
-
-
-def array_model(positions: np.ndarray) -> Model:
-    """What `array:FILE.yaml` gives for bare microphones at (microphones, 3) positions."""
-    return _array_model(tuple(positions.ravel().tolist()))
-
-
-@cache
-def _array_model(coordinates: tuple[float, ...]) -> Model:
-    responses = array_responses(np.reshape(coordinates, (-1, 3)))
-    return _trained("array", responses, source_digest(train.__module__))
 
 
 @MEMORY.cache

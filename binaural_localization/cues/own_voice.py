@@ -18,7 +18,7 @@ ECHO_DECAY = block_decay(0.05)
 LEAST_SHARE = 0.01
 """Of a bin's power, that must be unlike the loudspeaker's. With less, the bin's phase is its.
 This and the margin were chosen on the tuning half of `benchmarks.barge_in`."""
-MARGIN = 2.0
+MARGIN = 1.5
 """That part counts once it is this many times what its echo and the noise explain."""
 
 
