@@ -16,17 +16,21 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseArray, PoseWithCovarianceStamped
 from scipy.signal import resample_poly
-from sensor_msgs.msg import JointState, LaserScan
+from sensor_msgs.msg import JointState, LaserScan, PointCloud2
 from std_msgs.msg import Float32, Float32MultiArray
 from visualization_msgs.msg import MarkerArray
 
 from benchmarks.corpus import SPEECH_RATE
-from benchmarks.scenes import Noise, noise, scene, surrey
+from benchmarks.world.conversation import turns
+from binaural_localization import load_model
 from binaural_localization.audio.encoding import encode_audio
 from binaural_localization.audio.messages import FLOAT32_ARRAY
 from binaural_localization.audio.ros_messages import build_header
 from binaural_localization.cli.console import print_table
+from binaural_localization.localization.mounting import microphones_of
+from binaural_localization.localization.stamped import StreamSettings
 from binaural_localization.nodes.plumbing.polling import polled_subscription, take_stamped
+from binaural_localization.voices.silero import open_speech_model
 from testbed.graph import isolated_graph
 
 CHUNK = 0.04
@@ -37,7 +41,9 @@ TYPES = {
     "sound/posterior": Float32MultiArray,
     "sound/posterior_stamped": LaserScan,
     "sound/sources": PoseArray,
+    "sound/talkers": PointCloud2,
     "sound/markers": MarkerArray,
+    "sound/voice": Float32MultiArray,
 }
 
 
@@ -52,9 +58,10 @@ class Use:
 
 USES = (
     Use("azimuth", ("sound/azimuth",)),
+    Use("the voice", ("sound/voice",)),
     Use("every topic", tuple(TYPES)),
-    Use("turning a neck", ("sound/posterior_stamped",), 50),
-    Use("a neck at 1 kHz", ("sound/posterior_stamped",), 1000),
+    Use("turning a neck", ("sound/posterior_stamped", "sound/talkers"), 50),
+    Use("a neck at 1 kHz", ("sound/posterior_stamped", "sound/talkers"), 1000),
 )
 
 
@@ -66,16 +73,11 @@ class Run:
     answers: list[list[tuple[str, object]]]
 
 
-def conversation(seconds, rate):
-    """Talkers in turn in Room A at 10 dB, speaking for four fifths of the time."""
-    rng, room = np.random.default_rng(0), surrey("Room_A")
-    background = noise(rng, room, "diffuse", 5 * SPEECH_RATE)
-    turns = [
-        scene(rng, rng.choice(room.impulses), background, Noise("diffuse", 10), "report", 1, 4)
-        for _ in range(math.ceil(seconds / 5))
-    ]
-    audio = resample_poly(np.concatenate(turns), rate, SPEECH_RATE)[: round(seconds * rate)]
-    return audio.astype(np.float32)
+def conversation(model, seconds, rate):
+    """Talkers in turn, speaking for four fifths of the time."""
+    audio = np.concatenate([turn for _, turn in turns(model, math.ceil(seconds / 5), 5, 4)])
+    audio = resample_poly(audio, rate, SPEECH_RATE)[: round(seconds * rate)]
+    return microphones_of(model).as_stream(audio.astype(np.float32))
 
 
 def measure(start, use, audio, rate):
@@ -121,8 +123,8 @@ def _sleep_until(moment):
     time.sleep(max(moment - time.time(), 0))
 
 
-def compare(use, audio, rate, model):
-    ours = measure(lambda ros: ros.start("localizer", model=model), use, audio, rate)
+def compare(use, audio, rate, parameters):
+    ours = measure(lambda ros: ros.start("localizer", **parameters), use, audio, rate)
     with tempfile.NamedTemporaryFile() as script:
         Path(script.name).write_bytes(pickle.dumps(ours.answers))
         module = "benchmarks.ros.empty_node"
@@ -142,13 +144,17 @@ def compare(use, audio, rate, model):
 
 
 @click.command(help=__doc__)
-@click.option("--seconds", default=15, show_default=True, help="Of audio, for each of 16 runs.")
-@click.option("--model", default="kemar", show_default=True)
-def main(seconds, model):
+@click.option("--seconds", default=15, show_default=True, help="Of audio, for each of 20 runs.")
+@click.option("--model", default="kemar", show_default=True, help="Or array:respeaker_usb.")
+@click.option("--speech-model", default="auto", show_default=True, help="Or none, or a path.")
+def main(seconds, model, speech_model):
+    if note := open_speech_model(StreamSettings(speech_model=speech_model).speech_choice)[1]:
+        raise click.ClickException(note)
+    parameters = {"model": model, "speech_model": speech_model, "voice_message_type": FLOAT32_ARRAY}
     rows = []
     for rate in (16_000, 48_000):
-        audio = conversation(seconds, rate)
-        rows += [compare(use, audio, rate, model) for use in USES]
+        audio = conversation(load_model(model), seconds, rate)
+        rows += [compare(use, audio, rate, parameters) for use in USES]
     cpu = ["CPU ms/s", "empty node", "ratio"]
     print_table(["Use", "kHz", *cpu, "median ms", "p99 ms", "empty p99", "peak MB"], rows, left=1)
 
