@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.live import Live
 
 from binaural_localization.catalog import load_model, model_path
-from binaural_localization.cli.console import print_table
-from binaural_localization.cli.dial import Dial, heard_text, sides, sounds_text
+from binaural_localization.cli.console import note, print_table, printable
+from binaural_localization.cli.dial import NOT_SPEECH, SPEAKING, Dial, heard_side, sides
 from binaural_localization.cli.options import OUTPUT_FILE, Number, check_picture_name
 from binaural_localization.io.inputs import input_files
 from binaural_localization.nodes.executables import require_ros
@@ -61,10 +61,11 @@ def command(duration: float | None, scene_name: str, model: str | None, plot: Pa
     from binaural_localization.nodes.demo import run_demo
 
     check_model(scene, load_model(model))
-    if missing := open_speech_model(AUTO)[1]:
-        note(f"In this run the head turns to any sound. {missing}")
+    _, missing = open_speech_model(AUTO)
     duration = duration or scene.duration
     first_pass: list[Snapshot] = []
+    if missing:
+        note(missing)
     with _display(duration) as draw:
 
         def show(snapshot: Snapshot, played: float) -> None:
@@ -74,6 +75,8 @@ def command(duration: float | None, scene_name: str, model: str | None, plot: Pa
 
         run_demo(scene_name, scene, model, duration, show)
     _summarize(scene, outcomes(scene, first_pass))
+    if missing and scene.sounds:
+        click.echo("Without the speech model it turns to any sound.")
     if plot and first_pass:
         from binaural_localization.evaluation.demo_picture import draw_demo
 
@@ -96,14 +99,20 @@ def _display(duration: float) -> Iterator[Callable[[Snapshot, float], None]]:
         nonlocal printed
         if played // LINE_SECONDS > printed:
             printed = int(played // LINE_SECONDS)
-            sounds = f"  [sound {sounds_text(snapshot).strip()}]" if snapshot.sounds else ""
-            click.echo(
-                f"{played:5.1f} s  talker {sides(snapshot.talkers):10}  "
-                f"heard {heard_text(snapshot):10}  head {sides([snapshot.head]):10}  "
-                f"{snapshot.doing}{sounds}"
-            )
+            click.echo(f"{played:5.1f} s  {_line(snapshot)}")
 
     yield print_line
+
+
+def _line(snapshot: Snapshot) -> str:
+    width = 10 if snapshot.head.elevation is None else 20
+    kind = NOT_SPEECH * snapshot.not_speech
+    remarks = [f"Sound: {name}, {sides([place]).strip()}." for name, place in snapshot.sounds]
+    return printable(
+        f"talker {sides(snapshot.talkers):{width}}  heard {heard_side(snapshot):{width}} "
+        f"{kind:{len(NOT_SPEECH)}}  head {sides([snapshot.head]):{width}}  "
+        + " ".join([snapshot.doing, *remarks, *[SPEAKING] * snapshot.speaking])
+    )
 
 
 def _summarize(scene: Scene, results: list[Outcome]) -> None:

@@ -19,6 +19,7 @@ SOUND = "medium_purple"
 _COLOURS = ("", FAINT, "orange4", HEARD, HEAD, "dodger_blue2", SOUND, TALKER)
 _NOTHING, _RING, _DOUBT, _BELIEF, _HEAD, _EAR, _SOUND, _TALKER = range(len(_COLOURS))
 _LEGEND_WIDTH = 32
+NOT_SPEECH, SPEAKING = "not speech", "The robot speaks."
 _NOWHERE = "  -"
 
 
@@ -40,21 +41,28 @@ class Dial:
         yield layout
 
     def _legend(self) -> Text:
+        """Its rows keep their places, whatever they say."""
         snapshot = self._snapshot
-        return Text.assemble(
-            ("A simulated robot, from above\n", "bold"),
-            (f"{self._played:.1f} of {self._duration:g} s; Ctrl-C ends it\n\n", FAINT),
-            ("█ ", TALKER),
-            f"talker  {sides(snapshot.talkers)}\n",
-            ("█ ", SOUND),
-            f"sound   {sounds_text(snapshot)}\n",
-            ("█ ", HEARD),
-            f"heard   {heard_text(snapshot)}\n",
-            ("█ ", HEAD),
-            f"head    {sides([snapshot.head])}\n\n",
-            snapshot.doing,
-            "\n" * (len(snapshot.doing) <= _LEGEND_WIDTH),
-        )
+        names = ", ".join(printable(name) for name, _ in snapshot.sounds)
+        rows = [
+            Text("A simulated robot, from above", "bold"),
+            Text(f"{self._played:.1f} of {self._duration:g} s; Ctrl-C ends it", FAINT),
+            _row(TALKER, "talker", sides(snapshot.talkers)),
+            _row(SOUND, "sound", sides(place for _, place in snapshot.sounds), names),
+            _row(HEARD, "heard", heard_side(snapshot), NOT_SPEECH * snapshot.not_speech),
+            _row(HEAD, "head", sides([snapshot.head]), SPEAKING * snapshot.speaking),
+            Text(snapshot.doing + "\n" * (len(snapshot.doing) <= _LEGEND_WIDTH)),
+        ]
+        return Text("\n").join(rows)
+
+
+def _row(colour: str, label: str, value: str, remark: str | None = None) -> Text:
+    """A remark has a line of its own."""
+    lines = [Text.assemble(("█ ", colour), f"{label:8}{value}")]
+    lines += [] if remark is None else [Text(" " * 11 + remark)]
+    for line in lines:
+        line.truncate(_LEGEND_WIDTH, overflow="ellipsis")
+    return Text("\n").join(lines)
 
 
 def sides(places: Iterable[Place]) -> str:
@@ -62,15 +70,8 @@ def sides(places: Iterable[Place]) -> str:
     return "; ".join(map(_side, places)) or _NOWHERE
 
 
-def sounds_text(snapshot: Snapshot) -> str:
-    named = (f"{_side(place)}, {printable(name)}" for name, place in snapshot.sounds)
-    return "; ".join(named) or _NOWHERE
-
-
-def heard_text(snapshot: Snapshot) -> str:
-    if snapshot.heard is None:
-        return _NOWHERE
-    return _side(snapshot.heard) + ", not speech" * snapshot.not_speech
+def heard_side(snapshot: Snapshot) -> str:
+    return sides([snapshot.heard] if snapshot.heard else [])
 
 
 def _side(place: Place) -> str:

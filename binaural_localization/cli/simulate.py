@@ -17,6 +17,7 @@ from binaural_localization.simulation import scene_output
 from binaural_localization.simulation.closed_loop import run_closed_loop
 from binaural_localization.simulation.robot import RenderedBlock, SimulatedRobot
 from binaural_localization.simulation.scene_file import read_scene
+from binaural_localization.voices.silero import AUTO, open_speech_model
 
 _AUDIO_SUFFIXES = (".wav", ".flac")
 
@@ -31,18 +32,24 @@ _AUDIO_SUFFIXES = (".wav", ".flac")
     help="A .wav or .flac file, or a new folder for a ROS 2 bag.",
 )
 @click.option("--seed", type=click.IntRange(0), help="In place of the scene's own.")
-@click.option("--turn-head", is_flag=True, help="Let the head turn to talkers. Needs --model.")
+@click.option(
+    "--turn-head",
+    is_flag=True,
+    help="Let the head turn to talkers. Needs --model, unless the scene's head is array:NAME.",
+)
 @click.option("--model", "-m", metavar="MODEL", help=MODEL_HELP)
 def command(name: str, output: Path, seed: int | None, turn_head: bool, model: str | None) -> None:
-    """Render SCENE, a YAML file or one of the shipped scenes: demo, sweep.
+    """Render SCENE, a YAML file or one of the shipped scenes: array, demo, sweep.
 
     An audio file gets its ground truth beside it, as NAME.truth.csv. A bag holds /audio,
-    /joint_states and /truth. `binaural evaluate` reads both.
+    /joint_states and /truth, and /other_sounds and /sound/speaking if the scene has those.
+    `binaural evaluate` reads both.
     """
     if model and not turn_head:
         raise click.UsageError("--model is only used with --turn-head. The scene names its head.")
     is_audio = _is_audio(output)
     scene = read_scene(name, seed)
+    model = model or scene.array_model
     outputs = Outputs(
         output,
         truth_path(output) if is_audio else None,
@@ -53,6 +60,8 @@ def command(name: str, output: Path, seed: int | None, turn_head: bool, model: s
     blocks: Iterable[RenderedBlock]
     if turn_head:
         blocks = (step.block for step in run_closed_loop(scene, load_model(model)))
+        if missing := open_speech_model(AUTO)[1]:
+            note(missing)
     else:
         blocks = SimulatedRobot(scene).blocks()
 

@@ -14,6 +14,7 @@ from binaural_localization.simulation.scene import NeckJoint, Scene, Sound
 
 TALKER, HEARD, HEAD, GREY = "#2e9e5b", "#f07c13", "#1f78d1", "#6b7280"
 SOUND, NOT_SPEECH = "#8b5fc9", "#4c2a85"
+_GREY_MEANS = "grey: beyond the neck's reach"
 
 
 def draw_demo(scene: Scene, snapshots: list[Snapshot], path: Path) -> None:
@@ -44,6 +45,7 @@ def _draw_room(axes: Any, snapshot: Snapshot) -> None:
     axes.set_thetagrids([0, 90, 180, 270], ["ahead", "left", "behind", "right"], color=GREY)
     axes.set(ylim=(0, 1), yticks=[])
     axes.grid(color="#e5e7eb")
+    axes.set_axisbelow(True)
     axes.spines["polar"].set_color("#d1d5db")
     axes.text(-0.12, 1.04, f"At {snapshot.time:.1f} s", fontsize=11, transform=axes.transAxes)
     circle, yaw = np.linspace(0, math.tau, 361), snapshot.head.bearing
@@ -58,6 +60,14 @@ def _draw_room(axes: Any, snapshot: Snapshot) -> None:
     axes.fill(circle + yaw, outline, color=HEAD, zorder=3)
     for talker in snapshot.talkers:
         axes.scatter(talker.bearing, 0.9, 190, TALKER, zorder=3)
+        axes.annotate(
+            "talker",
+            (talker.bearing, 0.9),
+            (-9, -7),
+            textcoords="offset points",
+            ha="right",
+            color=TALKER,
+        )
     for name, sound in snapshot.sounds:
         axes.scatter(sound.bearing, 0.88, 150, SOUND, "s", zorder=3)
         _name(axes, name, (sound.bearing, 0.88))
@@ -66,12 +76,15 @@ def _draw_room(axes: Any, snapshot: Snapshot) -> None:
 def _draw_bearings(axes: Any, scene: Scene, snapshots: list[Snapshot]) -> None:
     _draw_run(axes, scene, snapshots, lambda sound, times: angles.wrap(sound.course.at(times)), 0)
     _shade_out_of_reach(axes, scene.neck, 190)
-    axes.text(
-        0.01, 0.975, "grey: beyond the neck's reach", color=GREY, va="top", transform=axes.transAxes
-    )
-    for sound in scene.sounds + scene.televisions:
+    if scene.neck.highest < math.radians(165):
+        axes.text(0.01, 0.975, _GREY_MEANS, color=GREY, va="top", transform=axes.transAxes)
+    for sound in scene.distractors.sounds:
         bearing = math.degrees(angles.wrap(float(sound.course.at(sound.start))))
         _name(axes, sound.name, ((sound.start + sound.end) / 2, bearing))
+    for said in scene.own_voice:
+        axes.axvspan(said.start, said.end, color=HEAD, alpha=0.1, linewidth=0)
+        middle = (said.start + said.end) / 2
+        axes.annotate("the robot\nspeaks", (middle, -150), ha="center", color=HEAD)
     axes.set_yticks([-180, -90, 0, 90, 180], ["behind", "90° right", "ahead", "90° left", "behind"])
     drawn = [result.drew_the_head for result in outcomes(scene, snapshots) if not result.is_talker]
     title = "A simulated head turns to whoever speaks"
@@ -103,7 +116,7 @@ def _draw_run(
     part: int,
 ) -> None:
     """One angle over time. `part` is its index in a `Place`."""
-    others = scene.sounds + scene.televisions
+    others = scene.distractors.sounds
     for sounds, colour, label in (
         (scene.talkers, TALKER, "talker"),
         (others, SOUND, "other sound"),
@@ -114,7 +127,10 @@ def _draw_run(
             degrees[1:][np.abs(np.diff(degrees)) > 180] = np.nan
             style = {"color": colour, "alpha": 0.35, "linewidth": 10, "solid_capstyle": "butt"}
             axes.plot(times, degrees, label=None if index else label, **style)
-    for not_speech, colour, label in ((False, HEARD, "heard"), (True, NOT_SPEECH, "not speech")):
+    for not_speech, colour, label in (
+        (False, HEARD, "heard"),
+        (True, NOT_SPEECH, "heard, not speech"),
+    ):
         heard = [
             (x.time, x.heard[part]) for x in snapshots if x.heard and x.not_speech == not_speech
         ]

@@ -12,6 +12,7 @@ from sensor_msgs.msg import LaserScan, PointCloud2
 from binaural_localization import angles
 from binaural_localization.audio.timeline import stamp_of
 from binaural_localization.errors import BinauralError
+from binaural_localization.evaluation.turns import is_other_sound
 from binaural_localization.localization.yaw import YawHistory
 from binaural_localization.nodes.head_simulator import HeadSimulatorNode
 from binaural_localization.nodes.head_turner import HeadTurnerNode
@@ -20,9 +21,9 @@ from binaural_localization.nodes.plumbing.isolation import isolate
 from binaural_localization.nodes.plumbing.parameters import overrides
 from binaural_localization.nodes.plumbing.session import Session
 from binaural_localization.nodes.plumbing.talker_cloud import sources_in
-from binaural_localization.simulation.demo_log import Place, Snapshot, place_of
+from binaural_localization.simulation.demo_log import Place, Snapshot, snapshot_of
 from binaural_localization.simulation.node_settings import node_parameters
-from binaural_localization.simulation.scene import Scene, Timetable
+from binaural_localization.simulation.scene import Scene
 
 NAMESPACE = "demo"
 FRAME_SECONDS = 0.08
@@ -42,9 +43,6 @@ class _Watcher(Node):
         self._yaws = YawHistory()
         self._scan: Any = None
         self._cloud: Any = None
-        scene = simulator.robot.scene
-        self._talkers = Timetable(scene.talkers)
-        self._others = Timetable(scene.sounds + scene.televisions)
         self.create_subscription(LaserScan, "sound/posterior_stamped", self._on_scan, 10)
         self.create_subscription(PointCloud2, "sound/talkers", self._on_cloud, 10)
         self.create_timer(FRAME_SECONDS, self._look)
@@ -63,14 +61,7 @@ class _Watcher(Node):
         self._scene_time = robot.time
         now = self._simulator.origin + robot.time
         self._yaws.add(now, robot.yaw)
-        scene, time = robot.scene, robot.time
-        snapshot = Snapshot(
-            time,
-            Place(robot.yaw, robot.tilt if scene.tilt else None),
-            [place_of(talker, scene, time) for talker in self._talkers.at(time)],
-            self._turner.turner.state.value,
-            tuple((other.name, place_of(other, scene, time)) for other in self._others.at(time)),
-        )
+        snapshot = snapshot_of(robot, self._turner.turner.state.value)
         self._show(self._with_hearing(snapshot, now), self.played)
 
     def _with_hearing(self, snapshot: Snapshot, now: float) -> Snapshot:
@@ -94,7 +85,7 @@ class _Watcher(Node):
             heard=Place(
                 angles.wrap(yaw + source.azimuth), source.elevation if scene.tilt else None
             ),
-            not_speech=source.speech is not None and source.speech <= 0.5,
+            not_speech=is_other_sound(source.speech),
             posterior=np.roll(posterior, round(steps)),
         )
 

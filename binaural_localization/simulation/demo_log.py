@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization import angles
+from binaural_localization.simulation.robot import SimulatedRobot
 from binaural_localization.simulation.scene import Scene, Sound
 
 FACING = math.radians(10)
@@ -31,6 +32,8 @@ class Snapshot:
     doing: str
     sounds: tuple[tuple[str, Place], ...] = ()
     """The household sounds and televisions, with their names."""
+    speaking: bool = False
+    """The robot itself."""
     heard: Place | None = None
     """The estimate, while a source is heard."""
     not_speech: bool = False
@@ -60,9 +63,22 @@ def place_of(sound: Sound, scene: Scene, time: float) -> Place:
     return Place(angles.wrap(float(sound.course.at(time))), sound.elevation if scene.tilt else None)
 
 
+def snapshot_of(robot: SimulatedRobot, doing: str) -> Snapshot:
+    """What is so now, with nothing of what is heard."""
+    scene, time = robot.scene, robot.time
+    return Snapshot(
+        time,
+        Place(robot.yaw, robot.tilt if scene.tilt else None),
+        [place_of(talker, scene, time) for talker in scene.turns.at(time)],
+        doing,
+        tuple((other.name, place_of(other, scene, time)) for other in scene.distractors.at(time)),
+        robot.speaking,
+    )
+
+
 def outcomes(scene: Scene, snapshots: list[Snapshot]) -> list[Outcome]:
     """For each that has sounded for 1.5 s or to its end, in one pass through the scene."""
-    talkers, others = scene.talkers, scene.sounds + scene.televisions
+    talkers, others = scene.talkers, scene.distractors.sounds
     times = np.array([snapshot.time for snapshot in snapshots])
     results = []
     for sound in sorted(talkers + others, key=lambda sound: sound.start):
@@ -82,7 +98,7 @@ def _outcome(scene: Scene, sound: Sound, is_talker: bool, during: list[Snapshot]
         for snapshot, place in moments
         if snapshot.heard and (is_talker or not snapshot.talkers)
     ]
-    dwelt = sum(
+    dwelt = any(
         all(_head_error(scene, during[index], talker) > FACING for talker in during[index].talkers)
         and during[index].head == during[index - 1].head
         for index in faced
@@ -94,7 +110,7 @@ def _outcome(scene: Scene, sound: Sound, is_talker: bool, during: list[Snapshot]
         faced_after=during[faced[0]].time - sound.start if len(faced) else None,
         head_error=float(np.median(errors[2 * len(errors) // 3 :])),
         estimate_error=float(np.median(misses)) if misses else None,
-        drew_the_head=bool(errors[0] > FACING) and dwelt > 0,
+        drew_the_head=bool(errors[0] > FACING) and dwelt,
     )
 
 

@@ -68,7 +68,7 @@ class SceneRenderer:
     def rewind(self) -> None:
         """Go back to the scene's start."""
         scene = self._scene
-        others = scene.talkers + scene.noises + scene.sounds + scene.televisions
+        others = scene.talkers + scene.noises + scene.distractors.sounds
         sounds = [_Playing(sound, own=False) for sound in others]
         sounds += [_Playing(sound, own=True) for sound in scene.own_voice]
         self._position = 0

@@ -89,6 +89,10 @@ class SimulatedRobot:
     def finished(self) -> bool:
         return self.time >= self.scene.duration - 1e-9
 
+    @property
+    def speaking(self) -> bool:
+        return bool(self._own_voice.at(self.time))
+
     def rewind(self) -> None:
         """Start the scene, and `time`, again. The neck goes on with what it was doing."""
         for joint in self.joints.values():

@@ -65,13 +65,13 @@ class Timetable:
     """Sounds by the time at which they play."""
 
     def __init__(self, sounds: tuple[Sound, ...]) -> None:
-        self._sounds = sounds
+        self.sounds = sounds
         self._starts = np.array([sound.start for sound in sounds])
         self._ends = np.array([sound.end for sound in sounds])
 
     def during(self, start: float, end: float) -> list[Sound]:
         overlapping = np.flatnonzero((self._starts <= end) & (start < self._ends))
-        return [self._sounds[index] for index in overlapping]
+        return [self.sounds[index] for index in overlapping]
 
     def at(self, time: float) -> list[Sound]:
         return self.during(time, time)
@@ -191,6 +191,16 @@ class Scene:
         return self.layout.width if self.layout else self.microphones
 
     @cached_property
+    def turns(self) -> Timetable:
+        """The talkers."""
+        return Timetable(self.talkers)
+
+    @cached_property
+    def distractors(self) -> Timetable:
+        """What has a name and a place, and is no person: household sounds and televisions."""
+        return Timetable(self.sounds + self.televisions)
+
+    @cached_property
     def speech(self) -> Timetable:
         """The talkers and televisions."""
         return Timetable(self.talkers + self.televisions)
@@ -201,7 +211,7 @@ class Scene:
 
     def bearings(self, time: float) -> list[float]:
         """Where the talkers are whose turn it is at `time`."""
-        return [angles.wrap(float(talker.course.at(time))) for talker in self._turns.at(time)]
+        return [angles.wrap(float(talker.course.at(time))) for talker in self.turns.at(time)]
 
     def microphones_at(self, neck: Pose) -> Pose:
         """The pose of the part that has the microphones."""
@@ -227,7 +237,3 @@ class Scene:
         stream = np.repeat(audio.mean(axis=1, keepdims=True), self.layout.width, axis=1)
         stream[:, self.layout.channels] = audio
         return stream
-
-    @cached_property
-    def _turns(self) -> Timetable:
-        return Timetable(self.talkers)

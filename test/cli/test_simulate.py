@@ -1,8 +1,12 @@
 import json
+import math
+from collections import defaultdict
 
+import numpy as np
 import pytest
 import soundfile
 from click.testing import CliRunner
+from rosbags.highlevel import AnyReader
 
 from binaural_localization.cli.main import main
 
@@ -41,6 +45,40 @@ def test_evaluate_reads_what_simulate_writes(scene, tmp_path, name, options):
     (scores,) = json.loads(printed[printed.index("{") : printed.rindex("}") + 1])["models"]
     assert scores["median_error_deg"] < 3
     assert scores["detection"] > 0.7
+
+
+ARRAY_SCENE = """
+duration_s: 5
+head: array:respeaker_usb
+neck: {limits_deg: [-170, 170], tilt_limits_deg: [-30, 50]}
+sounds: [{sound: doorbell, azimuth_deg: -60, start_s: 0.5, duration_s: 1}]
+talkers: [{sound: reader, azimuth_deg: 130, elevation_deg: 35, start_s: 2, duration_s: 3}]
+"""
+
+
+def test_an_arrays_file_has_the_devices_channels_and_a_truth_with_heights(scene, tmp_path):
+    scene.write_text(ARRAY_SCENE)
+    assert run("simulate", scene, "-o", tmp_path / "a.wav").exit_code == 0
+    assert soundfile.info(tmp_path / "a.wav").channels == 6
+    assert (tmp_path / "a.truth.csv").read_text().splitlines() == [
+        "start_s,end_s,azimuth_deg,talker,elevation_deg,speech",
+        "0.5,1.5,-60.0,doorbell,0.0,0",
+        "2.0,5.0,130.0,reader,35.0,1",
+    ]
+
+
+def test_a_bag_of_a_head_that_tilts_and_speaks_holds_both(scene, tmp_path):
+    voice = "loudspeaker: {says: [{sound: cards, start_s: 1, duration_s: 0.5}]}"
+    scene.write_text(ARRAY_SCENE + voice)
+    assert run("simulate", scene, "-o", tmp_path / "bag", "--turn-head").exit_code == 0
+    with AnyReader([tmp_path / "bag"]) as bag:
+        topics = defaultdict(list)
+        for connection, _, data in bag.messages():
+            topics[connection.topic].append(bag.deserialize(data, connection.msgtype))
+    assert [message.data for message in topics["/sound/speaking"]] == [False, True, False]
+    assert sum(len(message.poses) for message in topics["/other_sounds"]) == 25
+    assert np.degrees(topics["/joint_states"][-1].position) == pytest.approx([130, 35], abs=8)
+    assert topics["/truth"][-2].poses[0].position.x > math.cos(math.radians(10))
 
 
 @pytest.mark.parametrize(

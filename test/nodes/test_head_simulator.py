@@ -158,6 +158,26 @@ def test_the_demo_prints_plain_lines_and_a_summary(ros, tmp_path):
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize("speech_model", [True, False])
+def test_the_demo_tilts_an_array_and_says_what_a_phone_does(ros, tmp_path, speech_model):
+    (tmp_path / "scene.yaml").write_text("""
+        duration_s: 5.5
+        head: array:respeaker_usb
+        neck: {tilt_limits_deg: [-30, 50]}
+        sounds: [{sound: phone, azimuth_deg: -30, start_s: 0.8, duration_s: 1.7}]
+        talkers: [{sound: reader, azimuth_deg: 30, elevation_deg: 35, start_s: 2.5}]
+    """)
+    if not speech_model:
+        (tmp_path / "onnxruntime.py").write_text("raise ImportError")
+    arguments = ["demo", "--scene", tmp_path / "scene.yaml", "--plot", tmp_path / "demo.png"]
+    command = [sys.executable, "-m", "binaural_localization", *map(str, arguments)]
+    demo = ros.run(command, {"PYTHONPATH": str(tmp_path)})
+    assert demo.wait() == 0
+    assert f"turned to 1 of 1 talkers. It ignored {speech_model:d} of 1 other" in demo.log
+    assert ("not speech" in demo.log) == speech_model
+    assert ("pip install" in demo.log) != speech_model
+
+
 def test_the_demo_launch_file_turns_the_head(ros, ros2_launch):
     states = ros.listen("/demo/joint_states", JointState)
     launch = ros2_launch("demo.launch.xml", rviz="false")
