@@ -1,5 +1,6 @@
 """CPU per second of audio through the Python API, beside the peers', in one thread.
 
+It is without the speech model, which `benchmarks.voices.cost` adds.
 `benchmarks.long_recordings` times the command line, and `benchmarks.ros.node` the node.
 """
 
@@ -15,18 +16,22 @@ from threadpoolctl import threadpool_limits
 from benchmarks import odas, peers
 from benchmarks.corpus import SPEECH_RATE
 from benchmarks.scenes import Noise, noise, scene, surrey
+from benchmarks.world import arrays
+from benchmarks.world.models import bare_model
 from binaural_localization import Localizer, Model, angles, load_model
 from binaural_localization.acoustics.rooms import Audio
 from binaural_localization.cli.console import print_table
 from binaural_localization.training.trainer import TrainingOptions, train
 
 SECONDS = 10
+RINGS = {4: 0.064, 6: 0.093, 8: 0.1}
+"""Microphones, and the metres across them."""
 LEAST_WINDOW = 0.25
 """Seconds that a peer hears for an update, however often it updates."""
 
 
 def ours(model: Model, rate: int, chunk_seconds: float, audio: Audio, repeats: int = 1) -> None:
-    localizer, frames = Localizer(model, rate), round(chunk_seconds * rate)
+    localizer, frames = Localizer(model, rate, speech_model=None), round(chunk_seconds * rate)
     for _ in range(repeats):
         for start in range(0, len(audio), frames):
             localizer.process(audio[start : start + frames])
@@ -52,28 +57,31 @@ def milliseconds(jobs: dict[str, Callable[[], None]], rounds: int) -> dict[str, 
     return best
 
 
-def beside_odas(model: Model, talk: Audio, rounds: int) -> None:
+def beside_odas(setups: dict[str, tuple[Model, Audio, int]], rounds: int) -> None:
     """Both stream the same audio in turns, repeated so that ODAS's profiler resolves it."""
     rows, repeats = [], 3
-    for rate in (16_000, 48_000):
+    for name, (model, talk, rate) in setups.items():
         audio = np.tile(resample_poly(talk, rate, SPEECH_RATE).astype(np.float32), (repeats, 1))
+        positions = model.array.positions if model.array else odas.EARS
         job, runs = partial(ours, model, rate, 0.04, audio), []
         with threadpool_limits(1):
             for _ in range(rounds):
-                other = {n: 1e3 * s / SECONDS for n, s in odas.run(audio, rate).cpu_seconds.items()}
+                other = odas.run(audio, rate, positions).cpu_seconds
+                other = {stage: 1e3 * seconds / SECONDS for stage, seconds in other.items()}
                 runs.append(milliseconds({"ours": job}, 1) | other)
-        best = {name: min(run[name] for run in runs) / repeats for name in runs[0]}
-        rows += [
-            [
-                f"ODAS at {rate // 1000} kHz, {name}",
-                f"{best[name]:.1f}",
-                f"{best['ours']:.1f}",
-                f"{best['ours'] / best[name]:.2f}",
-            ]
-            for name in other
-        ]
-    print("Milliseconds of CPU per second of a stream from two microphones")
-    print_table(["", "theirs", "ours", "ratio"], rows, left=1)
+        own, *theirs = (min(run[key] for run in runs) / repeats for key in runs[0])
+        rows.append([name, f"{own:.1f}", *(f"{each:.1f} ({own / each:.2f})" for each in theirs)])
+    print("Milliseconds of CPU per second of a stream, and ours as a share of ODAS's")
+    print_table(["", "ours", *(f"ODAS, {stage}" for stage in other)], rows, left=1)
+
+
+def in_a_ring(count: int, across: float) -> tuple[Model, Audio, int]:
+    """A talker 10 dB above diffuse noise."""
+    rng, positions = np.random.default_rng(8), arrays.ring(count, across)
+    impulse = arrays.stages("report", positions)[0].talkers.impulses[0]
+    background = arrays.diffuse(rng, positions, SECONDS * SPEECH_RATE)
+    talk = scene(rng, impulse, background, Noise("diffuse", 10), "report", 1, SECONDS - 1)
+    return bare_model(positions), talk, SPEECH_RATE
 
 
 def main() -> None:
@@ -87,7 +95,9 @@ def main() -> None:
     talk = scene(rng, room.impulses[9], background, Noise("diffuse", 10), "report", 1, SECONDS - 1)
     kemar = load_model("kemar")
     if odas.is_installed():
-        beside_odas(kemar, talk, options.rounds)
+        setups = {f"two ears, {rate // 1000} kHz": (kemar, talk, rate) for rate in (16_000, 48_000)}
+        setups |= {f"{count} microphones": in_a_ring(count, size) for count, size in RINGS.items()}
+        beside_odas(setups, options.rounds)
     else:
         print(f"ODAS is left out: {odas.PROGRAM} is not on the PATH.")
     if options.only_odas:

@@ -15,6 +15,7 @@ from benchmarks.corpus import head_file
 from benchmarks.scenes import anechoic
 from benchmarks.world.arrays import GEOMETRIES
 from benchmarks.world.cache import MEMORY, source_digest
+from benchmarks.world.ears import Array
 from binaural_localization import Model, load_model
 from binaural_localization.acoustics.array import array_responses
 from binaural_localization.acoustics.responses import HeadResponses
@@ -45,6 +46,11 @@ def model_for(name: str) -> Model:
     return _trained(
         name, responses_for(name), source_digest(load_model.__module__, train.__module__)
     )
+
+
+def bare_model(positions: Array) -> Model:
+    """What `array:FILE.yaml` gives for microphones at those (microphones, 3) positions."""
+    return _trained("bare", array_responses(positions), source_digest(train.__module__))
 
 
 @MEMORY.cache

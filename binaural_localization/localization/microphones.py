@@ -150,6 +150,7 @@ class Microphones:
         each = pairs_of(self._count).each
         whole = (pair for pair, ends in enumerate(each) if not {*ends} & {*self.left_out})
         self.lead = self._watch(min(whole, key=lambda p: abs(self._metres[each[p]] - HEAD_METRES)))
+        self._states = []
         self._turns = itertools.cycle([w for w in self._watches.values() if w is not self.lead])
 
     def _reconsider(self) -> None:
@@ -160,16 +161,20 @@ class Microphones:
         self._blamed |= {
             one for one, its in enumerate(own) if all(w.fault in _OF_EITHER for w in its)
         }
-        self.in_doubt = any(
-            all(w.wiring.in_doubt for w in its) and one not in self.left_out
-            for one, its in enumerate(own)
+        whole = [w for w in watches if not {*w.ends} & {*self.left_out}]
+        self.flipped = self._inverting({w.ends: w.flipped for w in whole})
+        suspected = self._inverting({w.ends: w.flipped != w.wiring.in_doubt for w in whole})
+        self.in_doubt = suspected != self.flipped
+
+    def _inverting(self, opposite: dict[tuple[int, int], bool]) -> tuple[int, ...]:
+        """The fewest microphones that explain the most pairs' polarity. Of two ears, the right."""
+        if not any(opposite.values()):
+            return ()
+        last_first = range(self._count - 1, -1, -1)
+        choices = (itertools.combinations(last_first, n) for n in range(self._count // 2 + 1))
+        return max(
+            itertools.chain(*choices),
+            key=lambda some: sum(
+                ((a in some) != (b in some)) == x for (a, b), x in opposite.items()
+            ),
         )
-        self.flipped = ()
-        if any(w.flipped for w in watches):
-            # The fewest that explain the most pairs. Of two ears, it is the right.
-            others = range(self._count - 1, -1, -1)
-            choices = (itertools.combinations(others, n) for n in range(self._count // 2 + 1))
-            self.flipped = max(
-                itertools.chain(*choices),
-                key=lambda some: sum(w.flipped == (len({*some} & {*w.ends}) == 1) for w in watches),
-            )
