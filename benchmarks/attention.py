@@ -6,7 +6,7 @@ python -m benchmarks.attention --quick                      # a few scenes of th
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from benchmarks import corpus
 from benchmarks.corpus import SPEECH_RATE, Split, utterance
-from benchmarks.turning import scenes
 from benchmarks.turning.plan import Plan, command, share
 from benchmarks.turning.scenes import FIRST_WORD, TALKER_DB
 from benchmarks.voices.sounds import others, sounding_power
@@ -29,14 +28,6 @@ TELEVISION_DB, TELEVISION_ALONE = TALKER_DB - 6, 30.0
 SENTENCES, SENTENCE_SECONDS, PAUSE_SECONDS = 5, (2.5, 6.0), (0.5, 3.0)
 STORY_SECONDS, REPLY_SECONDS = 25.0, 3.0
 OWN_VOICE_DB, OWN_VOICE_SECONDS = TALKER_DB + 10, 4.0
-
-
-def rooms(
-    plan: Plan, part: int, count: int | None = None
-) -> Iterator[tuple[np.random.Generator, Scene]]:
-    """Empty ones, with each of the plan's heads in turn."""
-    for index, rng in enumerate(plan.draws(part, count)):
-        yield rng, scenes.empty_room(rng, plan.heads[index % len(plan.heads)], 0)
 
 
 def play(plan: Plan, scene: Scene, after: float = 0.0, **turning: str | float) -> list[Step]:
@@ -90,7 +81,7 @@ def sounds(plan: Plan) -> None:
     if plan.scenes < 100:
         found = found[:: 100 // plan.scenes]
     turned: dict[str, list[bool]] = {"speech": [], "sound": []}
-    for (kind, signal), (rng, room) in zip(found, rooms(plan, 20, len(found)), strict=True):
+    for (kind, signal), (rng, room) in zip(found, plan.rooms(20, len(found)), strict=True):
         speech = utterance(rng, plan.split, 5)
         gaps = np.mean(signal**2) / sounding_power(signal) * sounding_power(speech)
         level = TALKER_DB + 10 * math.log10(gaps)
@@ -108,7 +99,7 @@ def first_word(plan: Plan) -> None:
     """A talker to one side speaks for 2 s."""
     for label, children in (("adults", False), ("children", True)):
         delays = []
-        for rng, room in rooms(plan, 21):
+        for rng, room in plan.rooms(21):
             speech = utterance(rng, plan.split, 2, children)
             talker = Sound(speech, aside(rng), FIRST_WORD, 2, TALKER_DB)
             delays.append(turn_begins(play(plan, replace(room, talkers=(talker,))), talker))
@@ -132,7 +123,7 @@ def with_television(rng: np.random.Generator, plan: Plan, room: Scene) -> Scene:
 def television(plan: Plan) -> None:
     """The head goes back if, having faced the person, it is ever nearer to the television."""
     faced, went_back = [], []
-    for rng, room in rooms(plan, 22, max(4, plan.scenes // 3)):
+    for rng, room in plan.rooms(22, max(4, plan.scenes // 3)):
         scene = with_television(rng, plan, room)
         steps, place = play(plan, scene), scene.talkers[0].course
         speaking = np.concatenate([errors(steps, place, x.start, x.end) for x in scene.talkers])
@@ -153,7 +144,7 @@ def television(plan: Plan) -> None:
 def story(plan: Plan) -> None:
     """One person talks until they are background. Another replies, and the first goes on."""
     kept, to_reply, back = [], [], []
-    for rng, room in rooms(plan, 23, max(4, plan.scenes // 5)):
+    for rng, room in plan.rooms(23, max(4, plan.scenes // 5)):
         place, other = two_places(rng)
         told = Sound(reading(rng, plan.split, STORY_SECONDS), place, 1, STORY_SECONDS, TALKER_DB)
         reply = says(rng, plan, other, told.end + rng.uniform(0.2, 1), REPLY_SECONDS)
@@ -176,7 +167,7 @@ def own_voice(plan: Plan) -> None:
     Its loudspeaker is 8 to 40 cm away, below and to any side, on the head or on the body.
     """
     turned, found = [], []
-    for rng, room in rooms(plan, 24):
+    for rng, room in plan.rooms(24):
         speaker = {
             "course": Course.fixed(rng.uniform(-math.pi, math.pi)),
             "duration": OWN_VOICE_SECONDS,

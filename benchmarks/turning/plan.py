@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from benchmarks.corpus import Split
-from benchmarks.turning.scenes import ARRAY, HEADS
+from benchmarks.turning.scenes import ARRAY, HEADS, empty_room
 from binaural_localization import load_model
 from binaural_localization.evaluation.scores import share_interval
 from binaural_localization.model.model import Model
+from binaural_localization.simulation.scene import Scene
 
 FACING_DEG = 8
 
@@ -33,6 +34,13 @@ class Plan:
         for index in range(count or self.scenes):
             yield np.random.default_rng([self.seed, self.split == "report", part, index])
 
+    def rooms(
+        self, part: int, count: int | None = None
+    ) -> Iterator[tuple[np.random.Generator, Scene]]:
+        """Empty ones that last no time, with each of the heads in turn."""
+        for index, rng in enumerate(self.draws(part, count)):
+            yield rng, empty_room(rng, self.heads[index % len(self.heads)], 0)
+
     def note(self, text: str) -> None:
         if self.verbose:
             print(f"    {text}")
@@ -44,7 +52,9 @@ def share(hits: ArrayLike) -> str:
     return f"{100 * outcomes.mean():.1f} % ({100 * low:.0f} to {100 * high:.0f})"
 
 
-def command(description: str, *all_parts: Callable[[Plan], None]) -> click.Command:
+def command(
+    description: str, *all_parts: Callable[[Plan], None], model: str = "kemar"
+) -> click.Command:
     """Runs the parts that are named on the command line, or all."""
     by_name = {part.__name__: part for part in all_parts}
 
@@ -52,7 +62,7 @@ def command(description: str, *all_parts: Callable[[Plan], None]) -> click.Comma
     @click.argument("parts", nargs=-1, type=click.Choice(list(by_name)))
     @click.option("--quick", is_flag=True, help="20 scenes a figure, on the tuning set.")
     @click.option("--scenes", type=click.IntRange(1), help="Scenes a figure.  [default: 100]")
-    @click.option("--model", default="kemar", show_default=True, help="An array: is the head too.")
+    @click.option("--model", default=model, show_default=True, help="An array is its own head.")
     @click.option("--head", multiple=True, help="A head of benchmarks.corpus, for the half's.")
     @click.option("--seed", default=0)
     @click.option("--verbose", "-v", is_flag=True, help="Show the scenes that fail.")
