@@ -17,6 +17,9 @@ ECHO = 0.25
 SETTLING = 1.0
 """Seconds after a turn in which its aim is refined, however wide the dead band."""
 FINE = math.radians(2)
+LEVELLING = 3.0
+"""Seconds after a tilt towards level in which it is carried on with half the dead band. Elevation
+is slow to follow one who sits down, and a flat array errs upwards."""
 STREAMED_LEAD, TRAJECTORY_LEAD = 0.2, 0.5
 """Seconds ahead of a walker at which to aim. A trajectory is not corrected until it has ended."""
 COARSE = math.radians(20)
@@ -36,6 +39,8 @@ class Target(NamedTuple):
     talker: Talker
     age: float
     """Seconds since the localizer last gave their bearing."""
+    silence: float
+    """Seconds for which they had by then not sounded."""
     is_fresh: bool
     """Whether that is worth moving for."""
     base: float
@@ -51,7 +56,7 @@ class Aim:
         self._neck, self._mounting = neck, mounting
         self._probing: Talker | None = None
         self._has_tilted = False
-        self._moved = self._settling_until = -math.inf
+        self._moved = self._settling_until = self._levelled_at = -math.inf
 
     def watch(self, now: float) -> None:
         """Call it before each `follow`, and when that is put off."""
@@ -96,14 +101,15 @@ class Aim:
 
     def forget(self) -> None:
         self._probing = None
-        self.heard_still = self._moved = self._settling_until = -math.inf
+        self.heard_still = self._moved = self._settling_until = self._levelled_at = -math.inf
 
     def _face(
         self, now: float, target: Target, settings: TurningSettings, after_probe: bool
     ) -> State:
         neck, talker, destination = self._neck, target.talker, self._neck.pan.destination
         lead = STREAMED_LEAD if neck.settings.period else TRAJECTORY_LEAD
-        ahead = talker.velocity * (target.age + lead)
+        # The localizer has carried a silent walker on already, and they may have stopped.
+        ahead = talker.velocity * (target.age + max(lead - target.silence, 0.0))
         wanted = talker.bearing + ahead - target.base
         goal = self._reachable(wanted - ahead, ahead)
         error, band = abs(goal - destination), math.radians(settings.dead_band_deg)
@@ -112,13 +118,14 @@ class Aim:
         is_fine = error < COARSE and not talker.velocity
         fresh = after_probe or (target.is_fresh and (not is_fine or self._heard_since_moving))
         turns = fresh and error > (min(FINE, band) if settling else band)
-        tilt = self._tilt_for(target, settings)
+        tilt, levels = self._tilt_for(now, target, settings)
         if not turns and tilt is None:
             if neck.is_moving:
                 return State.TURNING
             return State.AT_LIMIT if angles.distance(goal, wanted) > band else State.FACING
         going = neck.go(goal if turns else destination, tilt=tilt)
-        self._has_tilted |= going and tilt is not None
+        if going and tilt is not None:
+            self._has_tilted, self._levelled_at = True, now if levels else -math.inf
         if going and error > band:
             self._settling_until = now + SETTLING
         elif turns and self._overshoots(goal):
@@ -129,14 +136,19 @@ class Aim:
     def _heard_since_moving(self) -> bool:
         return self.heard_still > self._moved
 
-    def _tilt_for(self, target: Target, settings: TurningSettings) -> float | None:
-        """Where to tilt to, if the head should."""
+    def _tilt_for(
+        self, now: float, target: Target, settings: TurningSettings
+    ) -> tuple[float | None, bool]:
+        """Where to tilt to, if the head should, and whether that is nearer to level."""
         tilt = self._neck.tilt
         if not (tilt and target.is_fresh and self._heard_since_moving) or target.elevation is None:
-            return None
+            return None, False
         goal = tilt.limits.clamp(tilt.centre + target.elevation)
+        levels = abs(goal - tilt.centre) < abs(tilt.destination - tilt.centre)
         band = math.radians(settings.tilt_dead_band_deg)
-        return goal if abs(goal - tilt.destination) > band else None
+        if levels and now - self._levelled_at < LEVELLING:
+            band /= 2
+        return goal if abs(goal - tilt.destination) > band else None, levels
 
     def _overshoots(self, goal: float) -> bool:
         """Whether a turn that cannot be replaced has come to `goal`, and has far to go."""

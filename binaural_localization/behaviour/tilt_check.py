@@ -51,7 +51,10 @@ class TiltCheck:
     def hear(self, time: float, talker: Talker, tilt: float) -> None:
         """Take the attended talker, who has sounded while the neck was still."""
         if talker is not self._talker:
-            self._talker, self._before, self._slides = talker, None, 0
+            self._talker = talker
+            # One who slides far comes back under a new id, so a tilt is judged by whoever is next.
+            if self._before is None or abs(tilt - self._before.tilt) < LEAST_TILT:
+                self._before, self._slides = None, 0
         if talker.source.elevation is None or self.verdict(talker):
             return
         heard = _Heard(tilt, talker.source.elevation)

@@ -178,7 +178,8 @@ class HeadTurner:
             return None
         elevation = talker.source.elevation if self._checks.tilt.allows(talker) else 0.0
         fresh = now - heard <= settings.stale_after_s
-        target = Target(talker, now - self._last_stamp, fresh, self._base_at(now), elevation)
+        age, silence = now - self._last_stamp, self._last_stamp - talker.sounded
+        target = Target(talker, age, silence, fresh, self._base_at(now), elevation)
         return self._aim.follow(now, target, settings)
 
     def _neck_at(self, now: float, stamp: float) -> float | None:

@@ -32,6 +32,20 @@ def test_a_rough_elevation_does_not_make_it_nod():
     assert len(robot.commands) == 1
 
 
+def test_comes_all_the_way_down_with_an_elevation_that_falls_slowly():
+    robot = Robot(tilts=TILTS).listen(2, Heard(1, 0, 38))
+    for elevation in range(38, 7, -1):
+        robot.listen(0.12, Heard(1, 0, elevation))
+    assert robot.listen(2, Heard(1, 0, 4)).tilt < 10
+
+
+def test_a_talker_who_slides_to_a_new_id_is_not_followed_upwards():
+    robot = Robot(tilts=(-20, 80)).listen(0.4, Heard(1, 0, 25)).run(0.6)
+    robot.tilt_slide = 2
+    assert robot.listen(4, Heard(2, 40, 25)).turner.tilt_problem is State.TILT_IN_DOUBT
+    assert max(robot.tilts) == pytest.approx(25)
+
+
 def test_without_limits_or_without_an_elevation_the_tilt_is_left_alone():
     for robot, elevation in ((Robot(), 30), (Robot(tilts=TILTS), None)):
         robot.tilt = -15
