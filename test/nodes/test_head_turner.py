@@ -191,7 +191,9 @@ def test_it_says_whom_it_attends_to_and_where_they_are(ros, tf_message):
     node.set_parameters([Parameter("ignore_robot_deg", value=[30, 50, -60, -40])])
     names.publish(Int32(data=-1))
     ros.wait_for(lambda: attended[-1].data == -1)
-    assert [one.data for one in attended] == [-1, PERSON.id, DOG.id, -1]
+    assert node.set_parameters([Parameter("ignore_robot_deg", value=[])])[0].successful
+    ros.wait_for(lambda: attended[-1].data == PERSON.id)
+    assert [one.data for one in attended] == [-1, PERSON.id, DOG.id, -1, PERSON.id]
 
 
 def test_it_says_why_it_does_not_move(ros):
