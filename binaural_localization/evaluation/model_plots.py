@@ -90,7 +90,7 @@ def _draw_cue(axes: Axes, title: str, values: Floats, rows: list[str], kind: str
             axes.plot(degrees, line, ".", label=row)
         axes.legend(title=kind, frameon=False)
     else:
-        reach, places = np.abs(values).max(), np.arange(len(rows))
+        reach, places = float(np.abs(values).max()), np.arange(len(rows))
         mesh = axes.pcolormesh(
             degrees, places, values, cmap="RdBu_r", vmin=-reach, vmax=reach, shading="nearest"
         )

@@ -8,8 +8,10 @@ from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.errors import BinauralError
 from binaural_localization.localization.mounting import microphones_of
 from binaural_localization.localization.stamped import (
+    LastSounds,
     StampedEstimate,
     StampedLocalizer,
+    Step,
     StreamSettings,
 )
 from binaural_localization.localization.yaw import AUTO
@@ -31,41 +33,47 @@ def localize_recording(
     settings: StreamSettings | None = None,
     *,
     progress: Callable[[float], None] = lambda done: None,
-    on_truth: Callable[[Event], None] = lambda event: None,
+    voice: bool = False,
+    voices: bool = False,
+    on_cut: Callable[[LastSounds], None] = lambda last: None,
 ) -> Iterator[StampedEstimate]:
     """Every estimate in turn. What went wrong with the stream is added to `recording.notes`."""
-    localizer = StampedLocalizer(model, settings)
+    localizer = StampedLocalizer(model, settings, voice=voice, voices=voices)
+    for steps in hear_recording(recording, localizer):
+        yield from localizer.follow(steps, on_cut)
+        progress(recording.progress)
+
+
+def hear_recording(
+    recording: Recording,
+    localizer: StampedLocalizer,
+    on_truth: Callable[[Event], None] = lambda event: None,
+) -> Iterator[list[Step]]:
+    """The first half of that, some seconds at a time."""
     switches = {Kind.MUTE: localizer.set_muted, Kind.SPEAKING: localizer.set_speaking}
-
-    def estimates() -> Iterator[StampedEstimate]:
-        batch: list[AudioChunk] = []
-        seconds = 0.0
-        for event in recording.events():
-            if event.kind is Kind.AUDIO:
-                batch.append(event.message)
-                seconds += event.message.duration
-            elif event.kind is Kind.JOINTS:
-                localizer.head.add_joint_state(event.message, event.arrival)
-            elif event.kind is Kind.ODOMETRY:
-                localizer.head.add_odometry(event.message, event.arrival)
-            elif event.kind.is_truth:
-                on_truth(event)
-            switch = switches.get(event.kind)
-            if switch or seconds >= _BATCH_SECONDS or len(batch) >= _BATCH_CHUNKS:
-                yield from localizer.process(*batch)
-                batch, seconds = [], 0.0
-                progress(recording.progress)
-            if switch:
-                switch(bool(event.message.data))
-        yield from localizer.process(*batch)
-        yield from localizer.flush()
-
-    last = None
-    for last in estimates():
-        yield last
-    if last is None:
+    batch: list[AudioChunk] = []
+    seconds = 0.0
+    for event in recording.events():
+        if event.kind is Kind.AUDIO:
+            batch.append(event.message)
+            seconds += event.message.duration
+        elif event.kind is Kind.JOINTS:
+            localizer.head.add_joint_state(event.message, event.arrival)
+        elif event.kind is Kind.ODOMETRY:
+            localizer.head.add_odometry(event.message, event.arrival)
+        elif event.kind.is_truth:
+            on_truth(event)
+        switch = switches.get(event.kind)
+        if switch or seconds >= _BATCH_SECONDS or len(batch) >= _BATCH_CHUNKS:
+            yield list(localizer.hear(*batch))
+            batch, seconds = [], 0.0
+        if switch:
+            switch(bool(event.message.data))
+    last = [*localizer.hear(*batch), *localizer.hear_end()]
+    if not localizer.has_heard:
         raise BinauralError(f"{recording.path} has less than 40 ms of audio. Record for longer.")
-    progress(1.0)
+    recording.progress = 1.0
+    yield last
     recording.notes += _notes(localizer, recording)
 
 

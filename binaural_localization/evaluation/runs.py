@@ -1,13 +1,11 @@
 """Runs models over recordings, in parallel."""
 
-import multiprocessing
 import os
-import threading
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from joblib import Parallel, delayed
 
@@ -16,15 +14,18 @@ from binaural_localization.bags.files import bag_files
 from binaural_localization.evaluation.alignment import PoseTruth, Truth, align_intervals
 from binaural_localization.evaluation.cases import Case, missing_truth
 from binaural_localization.evaluation.faults import FaultLog
-from binaural_localization.evaluation.offline import localize_recording, reading_for
+from binaural_localization.evaluation.offline import hear_recording, reading_for
+from binaural_localization.evaluation.processes import ahead, end_with_parent
 from binaural_localization.evaluation.track import Track, TrackBuilder
 from binaural_localization.evaluation.turns import STEP
 from binaural_localization.io.recording import open_recording
-from binaural_localization.localization.stamped import StreamSettings
+from binaural_localization.localization.stamped import StampedLocalizer, Step, StreamSettings
 from binaural_localization.model.model import Model
 
 _WORTH_WORKERS = 8 * 2**20
 """Bytes to read, below which starting processes takes longer than the work."""
+_WORTH_HALVING = 4 * _WORTH_WORKERS
+"""The same for a process that takes a part of one recording's work."""
 
 
 @dataclass(frozen=True)
@@ -44,22 +45,46 @@ class Run:
     notes: Sequence[str] = ()
 
 
-def run_case(
-    model: Model, case: Case, options: RunOptions, progress: Callable[[float], None]
-) -> Run:
-    builder, faults = TrackBuilder(len(model.azimuths)), FaultLog()
-    poses = PoseTruth(options.truth_frame)
+class _Batch(NamedTuple):
+    steps: list[Step]
+    progress: float
+
+
+class _Ending(NamedTuple):
+    poses: PoseTruth
+    notes: list[str]
+
+
+def _hear_case(
+    model: Model, case: Case, options: RunOptions
+) -> Generator[_Batch | _Ending, None, None]:
+    poses, localizer = PoseTruth(options.truth_frame), StampedLocalizer(model, options.stream)
     with open_recording(case.path, reading_for(model, options.reading)) as recording:
         if case.intervals is None and Kind.TRUTH not in recording.topics:
             raise missing_truth(case.path)
         on_truth = poses.add if case.intervals is None else lambda event: None
-        for stamped in localize_recording(
-            recording, model, options.stream, progress=progress, on_truth=on_truth
-        ):
-            builder.add(stamped)
-            faults.add(stamped.estimate)
-    track = builder.track()
-    notes = [*recording.notes, *faults.notes()]
+        for steps in hear_recording(recording, localizer, on_truth):
+            yield _Batch(steps, recording.progress)
+    yield _Ending(poses, recording.notes)
+
+
+def run_case(
+    model: Model,
+    case: Case,
+    options: RunOptions,
+    progress: Callable[[float], None],
+    two_cores: bool = False,
+) -> Run:
+    """With `two_cores`, another process reads and hears while this one follows the talkers."""
+    builder, faults = TrackBuilder(len(model.azimuths)), FaultLog()
+    localizer, job = StampedLocalizer(model, options.stream), (model, case, options)
+    with closing(ahead(_hear_case, *job) if two_cores else _hear_case(*job)) as parts:
+        while isinstance(part := next(parts), _Batch):
+            for stamped in localizer.follow(part.steps):
+                builder.add(stamped)
+                faults.add(stamped.estimate)
+            progress(part.progress)
+    track, poses, notes = builder.track(), part.poses, [*part.notes, *faults.notes()]
     if muted := track.muted.sum():
         notes.append(f"{muted * STEP:.1f} s were muted, and are not scored.")
     if case.intervals is None:
@@ -93,7 +118,8 @@ def run_all(
             def advance(done: float, before: int = finished, size: int = size) -> None:
                 progress((before + done * size) / total)
 
-            runs.append(run_case(models[name], case, options, advance))
+            two_cores = workers > 1 and size > _WORTH_HALVING
+            runs.append(run_case(models[name], case, options, advance, two_cores))
             finished += size
     return {name: runs[at * len(cases) :][: len(cases)] for at, name in enumerate(models)}
 
@@ -106,20 +132,6 @@ class _Pool(Parallel):  # type: ignore[misc]
 
 
 def _run_in(folder: Path, model: Model, case: Case, options: RunOptions) -> Run:
-    _end_with_parent()
+    end_with_parent()
     os.chdir(folder)  # joblib reuses its workers, which stay where they were started.
     return run_case(model, case, options, lambda done: None)
-
-
-@cache
-def _end_with_parent() -> None:
-    """joblib's workers outlive a parent that is killed."""
-
-    def watch(parent: int | None) -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
-
-    # Where joblib cannot start processes, it runs the jobs in the caller's own.
-    if parent := multiprocessing.parent_process():
-        threading.Thread(target=watch, args=[parent.pid], daemon=True).start()

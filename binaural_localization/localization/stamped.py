@@ -5,6 +5,7 @@ The node and the bag reader both run this, so a bag gives the robot's result.
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple
@@ -21,12 +22,14 @@ from binaural_localization.audio.timeline import (
 )
 from binaural_localization.localization.activity import DEFAULT_THRESHOLD
 from binaural_localization.localization.estimate import Estimate
-from binaural_localization.localization.localizer import Localizer
+from binaural_localization.localization.hearing import Heard
+from binaural_localization.localization.localizer import Gap, Localizer
 from binaural_localization.localization.mounting import Mounting, NeckConvention, TiltConvention
 from binaural_localization.localization.yaw import AUTO, HeadYaw, YawFollower
 from binaural_localization.model.model import Model
 from binaural_localization.settings import setting
 from binaural_localization.voices import silero
+from binaural_localization.voices.separation import Sounds
 
 _LONGEST_WAIT = 0.5
 
@@ -98,6 +101,35 @@ class StampedEstimate:
     """The capture time of the first sample of `estimate.voice` and `estimate.voices`."""
 
 
+class LastSounds(NamedTuple):
+    """The voices from the last estimate's up to where the audio breaks off."""
+
+    time: float
+    """Of that place, as `Estimate.time` counts."""
+    sample_rate: int
+    sounds: Sounds
+
+
+class _Start(NamedTuple):
+    sample_rate: int
+
+
+class _Block(NamedTuple):
+    heard: Heard
+    time: float
+    stamp: float
+    unseen_turn: float
+
+
+class _Cut(NamedTuple):
+    gap: Gap
+    time: float
+
+
+Step = _Start | _Block | _Cut
+"""What `StampedLocalizer.hear` hands to `follow`. It can be pickled."""
+
+
 class _Placed(NamedTuple):
     chunk: AudioChunk
     placement: Placement
@@ -127,7 +159,7 @@ class StampedLocalizer:
     """Feed `head` with joint states and odometry, and `process` with audio, as they come.
 
     `settings` may be replaced at any time, for those of them that are live. So may `voice` and
-    `voices`, which are the `Localizer`'s.
+    `voices`, which are the `Localizer`'s. Like that, it has two halves: `hear` and `follow`.
     """
 
     def __init__(
@@ -148,8 +180,12 @@ class StampedLocalizer:
         self._waiting: list[_Placed] = []
         self._muted, self._speaking = _Switch(), _Switch()
         self._tilt: float | None = None
-        self._localizer: Localizer | None = None
+        # One for each half, which may be in different processes.
+        self._hearing: Localizer | None = None
+        self._following: Localizer | None = None
         self._follower = YawFollower(self.head, self.settings.on_head)
+        self.has_heard = False
+        """Whether the audio has filled a block yet."""
         self._frames = 0
         self._earlier_seconds = 0.0
         self._last_stamp = -math.inf
@@ -189,6 +225,14 @@ class StampedLocalizer:
 
         Audio that is ahead of overdue joint states waits for them, for up to half a second.
         """
+        return list(self.follow(self.hear(*chunks)))
+
+    def flush(self) -> list[StampedEstimate]:
+        """At the stream's end: the estimates of audio that still waits for joint states."""
+        return list(self.follow(self._release(len(self._waiting))))
+
+    def hear(self, *chunks: AudioChunk) -> Iterator[Step]:
+        """The first half of `process`. Take all the steps before the next call."""
         for chunk in chunks:
             if (placement := self._timeline.place(chunk)) is not None:
                 flags = self._muted.advance(chunk.duration), self._speaking.advance(chunk.duration)
@@ -205,46 +249,68 @@ class StampedLocalizer:
             ready -= 1
         return self._release(ready)
 
-    def flush(self) -> list[StampedEstimate]:
-        """At the stream's end: the estimates of audio that still waits for joint states."""
-        return self._release(len(self._waiting))
+    def hear_end(self) -> Iterator[Step]:
+        """The first half of `flush`, and a last step that completes the voices."""
+        yield from self._release(len(self._waiting))
+        yield from self._cut(0)
+
+    def follow(
+        self, steps: Iterable[Step], on_cut: Callable[[LastSounds], None] = lambda last: None
+    ) -> Iterator[StampedEstimate]:
+        """The second half of `process`."""
+        for step in steps:
+            if isinstance(step, _Start):
+                self._following = self._new_localizer(step.sample_rate)
+            elif localizer := self._following:
+                localizer.voice, localizer.voices = self.voice, self.voices
+                if isinstance(step, _Cut):
+                    on_cut(LastSounds(step.time, localizer.sample_rate, localizer.bridge(step.gap)))
+                else:
+                    yield self._estimate(localizer, step)
 
     def _end(self, placed: _Placed) -> float:
         return placed.placement.start + placed.chunk.duration - self.settings.audio_latency_s
 
-    def _release(self, count: int) -> list[StampedEstimate]:
+    def _release(self, count: int) -> Iterator[Step]:
         runs: list[list[_Placed]] = []
         for placed in self._waiting[:count]:
             if not (runs and _continues(runs[-1][-1], placed)):
                 runs.append([])
             runs[-1].append(placed)
         del self._waiting[:count]
-        return [result for run in runs for result in self._localize(run)]
+        for run in runs:
+            yield from self._hear_run(run)
 
-    def _localizer_for(self, placed: _Placed) -> Localizer:
-        localizer, rate = self._localizer, placed.chunk.sample_rate
-        if localizer is None or placed.placement.restart:
+    def _new_localizer(self, sample_rate: int) -> Localizer:
+        return Localizer(
+            self.model,
+            sample_rate,
+            front_only=self.settings.front_only,
+            tilt_towards=-self.settings.mounting_yaw,
+            speech_model=self.settings.speech_choice,
+        )
+
+    def _cut(self, lost: int) -> Iterator[Step]:
+        if localizer := self._hearing:
+            time = self._earlier_seconds + self._frames / localizer.sample_rate
+            self._frames += lost
+            yield _Cut(localizer.cut(lost), time)
+
+    def _hear_run(self, run: list[_Placed]) -> Iterator[Step]:
+        localizer, rate = self._hearing, run[0].chunk.sample_rate
+        if localizer is None or run[0].placement.restart:
+            yield from self._cut(0)
             self._earlier_seconds += self._frames / localizer.sample_rate if localizer else 0.0
             self._frames, self._last_stamp = 0, -math.inf
             self._follower = YawFollower(self.head, self.settings.on_head)
-            self._localizer = None  # If this rate is refused, so is the next chunk's.
-            self._localizer = localizer = Localizer(
-                self.model,
-                rate,
-                front_only=self.settings.front_only,
-                tilt_towards=-self.settings.mounting_yaw,
-                speech_model=self.settings.speech_choice,
-            )
-        elif lost := round(placed.placement.lost * rate):
-            localizer.skip(lost)
-            self._frames += lost
+            self._hearing = None  # If this rate is refused, so is the next chunk's.
+            self._hearing = localizer = self._new_localizer(rate)
+            yield _Start(rate)
+        elif lost := round(run[0].placement.lost * rate):
+            yield from self._cut(lost)
         localizer.activity_threshold = self.settings.activity_threshold
         localizer.voice, localizer.voices = self.voice, self.voices
-        return localizer
-
-    def _localize(self, run: list[_Placed]) -> list[StampedEstimate]:
-        localizer = self._localizer_for(run[0])
-        rate, before = localizer.sample_rate, self._frames
+        before = self._frames
         parts = [placed.chunk.samples for placed in run]
         ends = list(accumulate(map(len, parts)))
         unseen_turns: dict[int, float] = {}
@@ -269,21 +335,19 @@ class StampedLocalizer:
         tilts = tilt_at if self.settings.on_head and self.head.tilt else None
         samples = np.concatenate(parts) if len(parts) > 1 else parts[0]
         self._frames += len(samples)
-        voice_age = (block_length(rate) + localizer.voice_delay) / rate
-        results = []
-        for estimate in localizer.process(
-            samples, yaw_at, muted=run[0].muted, head_tilt=tilts, speaking=run[0].speaking
-        ):
-            frame = round(estimate.time * rate) - before
+        for heard, time in localizer.hear(samples, yaw_at, run[0].muted, tilts, run[0].speaking):
+            self.has_heard, frame = True, round(time * rate) - before
             self._last_stamp = stamp = max(stamp_at(frame), self._last_stamp + 1e-6)
-            if self._earlier_seconds or unseen_turns[frame]:
-                time = estimate.time + self._earlier_seconds
-                head_yaw = estimate.head_yaw + unseen_turns[frame]
-                estimate = replace(estimate, time=time, head_yaw=head_yaw)
-            if self.settings.mounting_yaw_deg:
-                estimate = _rotated(estimate, self.settings.mounting_yaw)
-            results.append(StampedEstimate(stamp, estimate, rate, stamp - voice_age))
-        return results
+            yield _Block(heard, time + self._earlier_seconds, stamp, unseen_turns[frame])
+
+    def _estimate(self, localizer: Localizer, block: _Block) -> StampedEstimate:
+        estimate, rate = localizer.follow(block.heard, block.time), localizer.sample_rate
+        if block.unseen_turn:
+            estimate = replace(estimate, head_yaw=estimate.head_yaw + block.unseen_turn)
+        if self.settings.mounting_yaw_deg:
+            estimate = _rotated(estimate, self.settings.mounting_yaw)
+        voice_age = (block_length(rate) + localizer.voice_delay) / rate
+        return StampedEstimate(block.stamp, estimate, rate, block.stamp - voice_age)
 
 
 def _continues(previous: _Placed, placed: _Placed) -> bool:

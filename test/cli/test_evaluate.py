@@ -111,3 +111,14 @@ def test_a_sound_that_the_truth_lists_as_another_is_no_false_alarm(folder):
                 bag.truth(EPOCH + time, [0.5] * (time >= LEAD_IN), topic=topic)
     listed, unlisted = models("listed", "unlisted")[0]["recordings"]
     assert listed["false_alarms"] == 0 and unlisted["false_alarms"] > 0.4
+
+
+def test_one_recording_on_two_cores_gives_the_same_figures_and_errors(folder, monkeypatch):
+    scene = talker(20, 3, 30)
+    with BagWriter(folder / "bag") as bag:
+        for start in (0, 3, 7, -9):  # With a gap, and a clock that jumps back.
+            scene.record(bag, EPOCH + start)
+    alone = models("bag", "--jobs", 1)
+    monkeypatch.setattr(runs, "_WORTH_HALVING", 0)
+    assert models("bag", "--jobs", 2) == alone
+    assert "Correct --neck-joint" in evaluate("bag", "--jobs", 2, "--neck-joint", "x", status=1)
