@@ -39,6 +39,8 @@ class Outputs:
             _check_empty(folder)
             taken[_identity(folder)] = f"the folder {folder}"
         for path in filter(None, paths):
+            if folder and _real(path).parent == _real(folder):
+                raise BinauralError(f"{folder} gets files of its own. Write {path.name} elsewhere.")
             with naming_errors(path):
                 if path.is_file() or not path.exists():
                     if other := taken.get(_identity(path)):

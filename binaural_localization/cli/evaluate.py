@@ -18,6 +18,8 @@ from binaural_localization.cli.options import EXISTING_PATH, MODEL_HELP, OUTPUT_
 from binaural_localization.cli.recording_options import (
     hearing_options,
     read_options,
+    speech_model_path,
+    speech_notes,
     stream_options,
 )
 from binaural_localization.evaluation.cases import constant_truth, find_cases
@@ -128,7 +130,8 @@ def command(
     if azimuth is not None:
         given = constant_truth(math.radians(azimuth), elevation and math.radians(elevation))
     cases = find_cases(inputs, given, from_topic=bool(reading.truth_topic))
-    read = input_files(*inputs, *(case.path for case in cases), truth, *map(model_path, names))
+    used = truth, speech_model_path(stream), *map(model_path, names)
+    read = input_files(*inputs, *(case.path for case in cases), *used)
     outputs = Outputs(csv_path, report, inputs=read)
     options = RunOptions(reading, stream, truth_frame or "")
     with progress_bar("Evaluating") as advance:
@@ -142,9 +145,9 @@ def command(
         shown = shown_metrics(totals.values())
         rows = ([name, *(one.text(total) for one in shown)] for name, total in totals.items())
         print_table(["Model", *(one.heading for one in shown)], rows, left=1)
-    for name, model in models.items():
-        for text in blind_spots(model):
-            note(f"{name}: {text}")
+    blind = (f"{name}: {text}" for name, model in models.items() for text in blind_spots(model))
+    for text in (*speech_notes(stream), *blind):
+        note(text)
     every_run = (run for own in runs.values() for run in own)
     for text in dict.fromkeys(f"{run.path}: {text}" for run in every_run for text in run.notes):
         note(text)

@@ -12,12 +12,14 @@ from binaural_localization.audio.timebase import HIGHEST_RATE, LOWEST_RATE
 from binaural_localization.catalog import load_model
 from binaural_localization.cli.console import note
 from binaural_localization.cli.localize import estimate_fields
-from binaural_localization.cli.options import Number, ears_option, model_option
+from binaural_localization.cli.options import Number, ears_option, model_option, speech_model_option
+from binaural_localization.cli.recording_options import speech_notes
 from binaural_localization.evaluation.faults import blind_spots, faults_of
 from binaural_localization.evaluation.turns import is_other_sound
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.localizer import Localizer
 from binaural_localization.localization.mounting import microphones_of
+from binaural_localization.localization.stamped import StreamSettings
 from binaural_localization.model.model import Model
 
 LINE_PERIOD = 0.2
@@ -46,6 +48,7 @@ _GAUGE_STEPS = 36
     metavar="S",
     help="Stop after this many seconds.  [default: at Ctrl-C]",
 )
+@speech_model_option
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON per estimate.")
 def command(
     model_name: str | None,
@@ -53,6 +56,7 @@ def command(
     ears: tuple[int, ...] | None,
     rate: int | None,
     duration: float | None,
+    speech_model: str,
     as_json: bool,
 ) -> None:
     """Localize from a live microphone, without ROS.
@@ -62,9 +66,10 @@ def command(
     """
     model = load_model(model_name)
     microphone = Microphone(CaptureSettings(device, ears or (), rate), microphones_of(model))
+    estimates = _estimates(microphone, model, StreamSettings(speech_model=speech_model))
     reported: set[str] = set()
     next_line = 0.0
-    with suppress(KeyboardInterrupt), closing(_estimates(microphone, model)) as estimates:
+    with suppress(KeyboardInterrupt), closing(estimates):
         for estimate in estimates:
             for advice in faults_of(estimate):
                 if advice not in reported:
@@ -79,14 +84,16 @@ def command(
                 break
 
 
-def _estimates(microphone: Microphone, model: Model) -> Generator[Estimate, None, None]:
-    localizer = None
+def _estimates(
+    microphone: Microphone, model: Model, stream: StreamSettings
+) -> Generator[Estimate, None, None]:
+    localizer, notes = None, [*speech_notes(stream), *blind_spots(model)]
     with closing(microphone.chunks()) as chunks:
         for chunk in chunks:
             if localizer is None:
-                localizer = Localizer(model, chunk.sample_rate)
+                localizer = Localizer(model, chunk.sample_rate, speech_model=stream.speech_choice)
                 note(f"Listening to '{microphone.name}' at {chunk.sample_rate} Hz. Ctrl-C stops.")
-                for text in blind_spots(model):
+                for text in notes:
                     note(text)
             if chunk.overflowed:
                 note(f"The input overflowed, and lost {chunk.lost:.2f} s of audio.")

@@ -46,6 +46,15 @@ MODEL_HELP = (
 model_option = click.option("--model", "-m", "model_name", metavar="MODEL", help=MODEL_HELP)
 
 
+speech_model_option = click.option(
+    "--speech-model",
+    default="auto",
+    metavar="PATH|none",
+    help="Silero VAD's ONNX file, which tells speech from other sounds; none for no such "
+    "decision.  [default: the installed one]",
+)
+
+
 def _parse_ears(
     ctx: click.Context, param: click.Parameter, text: str | None
 ) -> tuple[int, ...] | None:

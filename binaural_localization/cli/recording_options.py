@@ -1,17 +1,20 @@
 """The options of the commands that read a file or a bag."""
 
+import os
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 
 from binaural_localization.audio.channels import MAX_CHANNELS
 from binaural_localization.audio.recording import ReadOptions
-from binaural_localization.cli.options import Number, ears_option
+from binaural_localization.cli.options import Number, ears_option, speech_model_option
 from binaural_localization.localization.activity import DEFAULT_THRESHOLD
 from binaural_localization.localization.stamped import StreamSettings
+from binaural_localization.voices.silero import AUTO, open_speech_model
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -113,6 +116,18 @@ stream_options = _gathered(
 """Passes `stream: StreamSettings`."""
 
 
+def speech_model_path(stream: StreamSettings) -> Path | None:
+    """The file that --speech-model names, which is an input like any other."""
+    choice = stream.speech_choice
+    return Path(os.path.expanduser(choice)) if choice and choice != AUTO else None  # noqa: PTH111
+
+
+def speech_notes(stream: StreamSettings) -> list[str]:
+    """That no speech model is installed, if so. A bad file is refused."""
+    missing = open_speech_model(stream.speech_choice)[1]
+    return [missing] if missing else []
+
+
 def hearing_options(function: Callable[..., Any]) -> Callable[..., Any]:
     """Goes with `stream_options`, which gathers them, for a command that localizes."""
     for option in reversed(_HEARING):
@@ -121,6 +136,7 @@ def hearing_options(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 _HEARING = (
+    speech_model_option,
     click.option(
         "--tilt-joint", metavar="NAME", help="The joint that tilts the head.  [default: none]"
     ),

@@ -3,6 +3,7 @@
 libsndfile and `wave` write none to a pipe, and leave a file unreadable if the process is killed.
 """
 
+import logging
 import struct
 from typing import BinaryIO
 
@@ -36,6 +37,10 @@ class WavWriter:
             self.file.write(self._header(2 * (self.end - self.start)))
 
     def _append(self, samples: NDArray[np.float32]) -> None:
+        if np.abs(samples).max(initial=0) > 1:
+            logging.getLogger(__name__).warning(
+                "The voice is clipped at full scale. Lower the level of the input."
+            )
         self.file.write(to_int16(samples).astype("<i2", copy=False).tobytes())
         self.end += len(samples)
 
