@@ -17,13 +17,11 @@ from binaural_localization.errors import BinauralError
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.mounting import head_vector
 from binaural_localization.nodes.frames.tf import TF_TYPE, Frames
-from binaural_localization.nodes.frames.voice_names import VoiceNames
+from binaural_localization.nodes.frames.voice_names import TRACKED, VoiceNames
 from binaural_localization.nodes.frames.voice_topics import VoiceTopics
 from binaural_localization.nodes.plumbing.polling import Unwatched
 from binaural_localization.tracking.source import Source
 
-TRACKED = "/humans/voices/tracked"
-"""Each voice's topics are beside it, wherever it is remapped to."""
 IDS_TYPE = "hri_msgs/msg/IdsList"
 REPEAT_SECONDS = 0.2
 """libhri subscribes late, and takes nothing that is latched."""

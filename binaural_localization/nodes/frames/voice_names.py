@@ -3,6 +3,8 @@
 from collections import deque
 from string import ascii_lowercase
 
+TRACKED = "/humans/voices/tracked"
+"""Each voice's topics are beside it, wherever it is remapped to."""
 NUMBERS = 100
 RESTING = 16
 """A name waits until this many more voices have gone, so that nobody takes two talkers for one."""

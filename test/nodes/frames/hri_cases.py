@@ -6,10 +6,13 @@ import math
 import numpy as np
 import pytest
 from rclpy.node import Node
+from scipy.signal import correlate
 
 from binaural_localization import Estimate, Source, Status
-from binaural_localization.nodes.frames.hri import TRACKED, HriVoices
-from binaural_localization.nodes.frames.voice_names import NUMBERS
+from binaural_localization.nodes.frames.hri import HriVoices
+from binaural_localization.nodes.frames.voice_names import NUMBERS, TRACKED
+from testbed.feed import Feed
+from testbed.recordings import LEAD_IN, talker
 
 RATE, BLOCK = 16_000, 640
 
@@ -44,6 +47,28 @@ def samples(voice):
 
 def place(frame):
     return [getattr(frame.transform.translation, axis) for axis in "xyz"]
+
+
+def test_a_real_talker_is_listed_placed_and_heard_from_the_first_word(ros, listener):
+    ears = talker(40.0).samples
+    feed = Feed(ros, model="kemar", hri=True, frame_id="skull", front_only=True)
+    feed.play(np.concatenate([ears, *[ears[: RATE // 5]] * 5]))
+
+    (voice,) = listener.voices.values()
+    assert True in voice.is_speaking and voice.is_speaking[-1] is False
+    frame = listener.frames[f"voice_{voice.id}"]
+    x, y, _ = place(frame)
+    assert frame.header.frame_id == "skull"
+    assert math.degrees(math.atan2(y, x)) == pytest.approx(40, abs=3)
+    info = voice.info
+    assert (info.channels, info.sample_rate, info.sample_format) == (1, RATE, "S16LE")
+    heard, near_ear = samples(voice).astype(float), np.pad(ears[:, 0], (0, 2 * RATE))
+    likeness = np.abs(correlate(near_ear, heard, "valid"))
+    assert likeness.max() > 0.7 * np.linalg.norm(near_ear) * np.linalg.norm(heard)
+    assert likeness.argmax() <= LEAD_IN * RATE
+
+    # The audio has stopped.
+    ros.wait_for(lambda: listener.lost == [voice] and listener.topics() == {TRACKED})
 
 
 def test_a_track_is_a_voice_from_when_it_is_speech_and_keeps_its_earlier_sound(ros, listener):
@@ -84,12 +109,12 @@ def test_the_voices_follow_the_list_when_it_is_remapped(ros, listener):
 
 def test_an_hour_of_changing_talkers_leaves_topics_frames_and_memory_flat(ros, listener):
     script, objects = Script(ros), []
-    for talker in range(1, 151):
-        script.hear(Source(talker, 0.0, 1.0), times=2, seconds=12.0)
-        assert len(listener.topics()) <= 4 and len(listener.lost) == (talker > 1)
+    for track in range(1, 151):
+        script.hear(Source(track, 0.0, 1.0), times=2, seconds=12.0)
+        assert len(listener.topics()) <= 4 and len(listener.lost) == (track > 1)
         listener.lost.clear()
         # From when the listener has seen every frame's name.
-        if talker in (NUMBERS, 150):
+        if track in (NUMBERS, 150):
             gc.collect()
             objects.append(len(gc.get_objects()))
     assert len(listener.frames) == NUMBERS
