@@ -15,6 +15,14 @@
     <arg name="odom_topic" default="odom" description="The base's pose, if it turns."/>
     <arg name="turn_head" default="false"
          description="Start head_turner, which moves the robot. Needs robot, or the neck in params_file."/>
+    <arg name="follow" default=""
+         description="With turn_head: speech turns only to voices, sound to anything. Empty: as in params_file, or else speech."/>
+    <arg name="tilt_limits_deg" default=""
+         description="With turn_head: tilt to talkers too, between these positions of tilt_joint, such as -30,40. Empty: as in params_file, or else no tilting."/>
+    <arg name="speech_model" default=""
+         description="What tells speech from other sounds: auto, none, or Silero VAD's ONNX file. Empty: as in params_file, or else auto."/>
+    <arg name="hri" default=""
+         description="true publishes ROS4HRI voices, which needs hri_msgs. Empty: as in params_file, or else false."/>
     <arg name="robot" default="" description="The name of a profile in config/robots, such as tiago."/>
     <arg name="params_file" default="$(find-pkg-share binaural_localization)/config/hearing.yaml"
          description="Parameters for all the nodes. They override the robot's profile."/>

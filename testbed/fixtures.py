@@ -62,10 +62,10 @@ def ros2_launch(ros, tmp_path):
 
     environment = checkout_prefix(tmp_path / "my prefix")
 
-    def launch(file, **arguments):
+    def launch(file, *, variables=None, **arguments):
         pairs = [f"{name}:={value}" for name, value in arguments.items()]
         named = ["binaural_localization", file] if isinstance(file, str) else [str(file)]
         command = ["ros2", "launch", "--noninteractive", *named, *pairs]
-        return ros.run(command, environment)
+        return ros.run(command, environment | (variables or {}))
 
     return launch

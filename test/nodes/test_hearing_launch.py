@@ -1,13 +1,18 @@
-"""hearing.launch.xml under the real `ros2 launch`."""
+"""The launch files, and above all hearing.launch.xml, under the real `ros2 launch`."""
 
+import importlib.util
 import math
 
 import numpy as np
 import pytest
 from rcl_interfaces.srv import GetParameters
-from std_msgs.msg import Float32
+from std_msgs.msg import Float32, Float32MultiArray, Int32
 
-from testbed.sounds import MODEL, talker
+from binaural_localization.io.array_file import read_array
+from binaural_localization.nodes.plumbing.qos import LATCHED
+from testbed.sounds import MODEL, array_talker, talker
+
+SIX_CHANNELS = "front-left,front-right,rear-left,rear-right,front-center,lfe"
 
 
 def parameters(ros, node, *names):
@@ -29,6 +34,69 @@ def test_a_microphone_is_heard_and_nothing_can_move(ros, ros2_launch, sound_serv
     assert "head_turner" not in ros.node.get_node_names()
     assert launch.stop() == 0
     assert launch.log.count("process has finished cleanly") == 2
+
+
+@pytest.mark.parametrize("sound_server", [SIX_CHANNELS], indirect=True)
+def test_a_model_and_a_device_are_an_arrays_whole_set_up(ros, ros2_launch, sound_server):
+    azimuths, voice = (
+        ros.listen("/sound/azimuth", Float32),
+        ros.listen("/sound/voice", Float32MultiArray),
+    )
+    sound_server.name_inputs("ReSpeaker")
+    ros2_launch("hearing.launch.xml", model="array:respeaker_usb", device="ReSpeaker")
+    array = read_array("respeaker_usb")
+    sound = array_talker(array.positions, 140, 0, 5, sound_server.rate)
+    sound_server.play(sound, array.channels, repeats=12)
+    ros.wait_for(lambda: len(azimuths) >= 25 and voice)
+    assert math.degrees(np.median([one.data for one in azimuths])) == pytest.approx(140, abs=5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ({}, ["none", True, "sound", -5, 5]),
+        (
+            {"speech_model": "auto", "use_sim_time": "false", "follow": "speech"}
+            | {"tilt_limits_deg": "-30,40"},
+            ["auto", False, "speech", -30, 40],
+        ),
+    ],
+)
+@pytest.mark.parametrize("nodes", ["/**", "/**/*"])
+def test_options_override_the_file_only_if_given(
+    ros, ros2_launch, tmp_path, nodes, arguments, expected
+):
+    (file := tmp_path / "mine.yaml").write_text(
+        f"{nodes}: {{ros__parameters: {{speech_model: none, use_sim_time: true, follow: sound, "
+        "tilt_min_deg: -5.0, tilt_max_deg: 5.0}}"
+    )
+    robot = {"model": "kemar", "robot": "tiago", "turn_head": "true", "capture": "false"}
+    ros2_launch(
+        "hearing.launch.xml", params_file=file, namespace=ros.namespace, **robot, **arguments
+    )
+    found = parameters(ros, "localizer", "speech_model", "use_sim_time")
+    found += parameters(ros, "head_turner", "follow", "tilt_min_deg", "tilt_max_deg")
+    assert found == expected
+
+
+def test_hri_lists_voices(ros, ros2_launch, foreign_messages):
+    options = {"model": "kemar", "capture": "false", "hri": "true"}
+    ros2_launch("hearing.launch.xml", variables=foreign_messages("hri"), **options)
+    ros.wait_for(lambda: ros.node.count_publishers("/humans/voices/tracked"))
+
+
+@pytest.mark.skipif(bool(importlib.util.find_spec("hri_msgs")), reason="hri_msgs is installed")
+def test_hri_without_its_messages_ends_the_launch_with_the_fix(ros2_launch):
+    launch = ros2_launch("hearing.launch.xml", model="kemar", capture="false", hri="true")
+    launch.wait()
+    assert "hri_msgs is not installed" in launch.log
+
+
+@pytest.mark.parametrize("scene", ["demo", "array"])
+def test_the_demo_attends_to_a_talker(ros, ros2_launch, scene):
+    attended = ros.listen("/demo/sound/attended", Int32, LATCHED)
+    launch = ros2_launch("demo.launch.xml", scene=scene, rviz="false")
+    ros.wait_for(lambda: any(one.data >= 0 for one in attended), explain=lambda: launch.log)
 
 
 @pytest.mark.parametrize(

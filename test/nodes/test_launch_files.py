@@ -20,8 +20,9 @@ LAUNCH_FILES = sorted((REPOSITORY / "launch").glob("*.xml"))
 PARAMETER_FILES = [REPOSITORY / "config/hearing.yaml", *REPOSITORY.glob("config/robots/*.yaml")]
 OPTIONAL_PACKAGES = {"rviz2"}
 EVERYTHING_ON = {
-    **dict.fromkeys(["turn_head", "rviz", "rear", "loop", "use_sim_time"], "true"),
-    **{"model": "kemar", "device": "2", "robot": "tiago"},
+    **dict.fromkeys(["turn_head", "rviz", "rear", "loop", "use_sim_time", "hri"], "true"),
+    **{"model": "kemar", "device": "2", "robot": "tiago", "scene": "array"},
+    **{"follow": "sound", "tilt_limits_deg": "-30,40", "speech_model": "none"},
     **{"bag": "in", "record": "out", "output": "head.npz"},
 }
 

@@ -34,6 +34,23 @@ def test_no_default_overrides_the_users_file():
     assert [one.parameters for one in steps.values()] == [{}, {"output": "head.npz"}]
 
 
+def test_each_option_reaches_the_nodes_that_need_it():
+    model = {"model": "array:respeaker_usb"}
+    options = {"follow": "sound", "hri": "false", "speech_model": "none", "device": "ReSpeaker"}
+    steps = planned("hearing", turn_head="true", tilt_limits_deg="[-30, 40]", **model, **options)
+    assert {name: node.parameters for name, node in steps.items()} == {
+        "audio_capture": {**model, "device": "ReSpeaker"},
+        "localizer": {**model, "speech_model": "none", "hri": False},
+        "head_turner": {"follow": "sound", "tilt_min_deg": -30, "tilt_max_deg": 40},
+    }
+
+
+def test_asking_to_tilt_does_not_start_the_head_turner_and_says_so():
+    *nodes, note = planned("hearing", robot="tiago", tilt_limits_deg="-30,40")
+    assert nodes == ["audio_capture", "localizer"]
+    assert "tilt_limits_deg" in note and "turn_head:=true" in note
+
+
 def test_the_users_file_follows_the_profile_for_every_node(tmp_path):
     (mine := tmp_path / "mine.yaml").touch()
     for node in planned("hearing", robot="nao", params_file=mine, turn_head="true").values():
@@ -96,6 +113,22 @@ def test_the_player_moves_every_topic_that_it_plays_away_from_the_robot():
     assert "my bag" in words and "--loop" not in words
 
 
+def test_a_replay_keeps_its_voices_and_frames_from_the_robot():
+    moved = planned("replay", **REQUIRED["replay"])["localizer"].remappings
+    assert moved["/humans/voices/tracked"] == "/replay/humans/voices/tracked"
+    assert moved["/tf"] == "/replay/tf"
+
+
+def test_the_demo_takes_its_model_and_neck_from_the_scene():
+    plain, array = planned("demo"), planned("demo", scene="array")
+    assert plain["localizer"].parameters["model"] == "kemar"
+    assert plain["head_turner"].parameters["neck_max_deg"] == pytest.approx(120)
+    assert re.fullmatch("array:.*respeaker_usb.*", array["localizer"].parameters["model"])
+    assert array["head_turner"].parameters["tilt_max_deg"] == pytest.approx(50)
+    mine = planned("demo", model="sphere:0.09", turn_head="false")
+    assert mine["localizer"].parameters["model"] == "sphere:0.09" and "head_turner" not in mine
+
+
 def test_rviz_takes_the_frame_that_the_localizer_gets(tmp_path):
     def frame(**arguments):
         rviz = planned("hearing", ["rviz2"], rviz="true", **arguments)["rviz2"]
@@ -133,6 +166,11 @@ def test_the_demo_stays_on_this_machine_and_off_the_robots_tf():
         ("hearing", {"params_file": "nowhere.yaml"}, "'nowhere.yaml' is not a file"),
         ("hearing", {"turn_head": "yes"}, "turn_head must be true or false, not 'yes'"),
         ("hearing", {"rviz": "true"}, "rviz2 is not installed"),
+        *(
+            ("hearing", {"turn_head": "true", "tilt_limits_deg": text}, "must be two numbers")
+            for text in ("true", "40", "40,-30", "nan,40", "-inf,40", "1,2,3")
+        ),
+        ("demo", {"scene": "nowhere.yaml"}, "Cannot read the scene nowhere.yaml"),
         ("replay", {"delay": "soon"}, "delay must be a number"),
         ("replay", {"rate": "-1"}, "rate must be a number"),
     ],

@@ -3,6 +3,7 @@
 import math
 import posixpath
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,11 +30,9 @@ class Arguments:
         return flag
 
     def number(self, name: str) -> float:
-        try:
+        with suppress(ValueError):
             if 0 <= (number := float(self[name])) < math.inf:
                 return number
-        except ValueError:
-            pass
         raise BinauralError(f"The argument {name} must be a number from 0 up, not {self[name]!r}.")
 
     def texts(self, *names: str) -> dict[str, str]:
@@ -43,6 +42,17 @@ class Arguments:
     def flags(self, *names: str) -> dict[str, bool]:
         """As `texts`, for those that are true or false."""
         return {name: self.flag(name) for name in self.texts(*names)}
+
+    def limits(self, name: str) -> tuple[float, float]:
+        """Two numbers, the lower first: `-30,40` or `[-30, 40]`."""
+        with suppress(ValueError):
+            lowest, highest = map(float, self[name].strip(" []").split(","))
+            if -math.inf < lowest < highest < math.inf:
+                return lowest, highest
+        raise BinauralError(
+            f"The argument {name} must be two numbers, the lower first, such as -30,40. "
+            f"It is {self[name]!r}."
+        )
 
     @property
     def pushed_namespace(self) -> str:

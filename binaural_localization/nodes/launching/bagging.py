@@ -11,7 +11,7 @@ CLOCK_RATE = 200
 """Hz."""
 SHORTEST_DELAY = 0.001
 """Seconds. The player refuses zero."""
-_SOUND = ("sound/mute", "sound/speaking", "sound/active", "sound/direction")
+_SOUND = ("sound/mute", "sound/speaking", "sound/active", "sound/direction", "sound/talkers")
 _SHARED = ("tf", "tf_static", "/tf", "/tf_static", "/diagnostics")
 
 

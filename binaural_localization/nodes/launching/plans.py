@@ -5,18 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from binaural_localization.errors import BinauralError
+from binaural_localization.nodes.frames.voice_names import TRACKED
 from binaural_localization.nodes.launching.arguments import Arguments
 from binaural_localization.nodes.launching.bagging import REPLAY, player, recorder
-from binaural_localization.nodes.launching.processes import RosNode, Step
+from binaural_localization.nodes.launching.processes import Note, RosNode, Step, Value
 from binaural_localization.nodes.launching.viewing import NOT_DRAWN, RVIZ, localizer_frame, rviz
 from binaural_localization.nodes.plumbing.isolation import loopback_variables
 from binaural_localization.shipped import shipped_path
-
-_DEMO_NECK: dict[str, str | float] = {
-    "neck_min_deg": -120.0,
-    "neck_max_deg": 120.0,
-    "command_topic": "neck_controller/joint_trajectory",
-}
 
 
 def hearing(given: Arguments) -> Iterator[Step]:
@@ -27,10 +22,13 @@ def hearing(given: Arguments) -> Iterator[Step]:
         frame = given["rviz_frame"] or localizer_frame(given.parameter_files())
         yield replace(rviz(given.namespace(), frame), parameters=given.flags("use_sim_time"))
     if given.flag("capture"):
-        yield _on_robot(given, "audio_capture", inputs, **given.texts("device"))
-    yield _on_robot(given, "localizer", inputs, **given.texts("model"))
+        yield _on_robot(given, "audio_capture", inputs, **given.texts("model", "device"))
+    options = given.texts("model", "speech_model") | given.flags("hri")
+    yield _on_robot(given, "localizer", inputs, **options)
     if given.flag("turn_head"):
-        yield _on_robot(given, "head_turner", inputs)
+        yield _on_robot(given, "head_turner", inputs, **given.texts("follow"), **_tilt(given))
+    elif unused := given.texts("follow", "tilt_limits_deg"):
+        yield Note(f"Ignoring {' and '.join(unused)}: the head moves only with turn_head:=true.")
     if given["record"].lower() not in ("", "false"):
         yield recorder(given)
 
@@ -45,7 +43,7 @@ def calibrate(given: Arguments) -> Iterator[Step]:
 
 def replay(given: Arguments) -> Iterator[Step]:
     files, on_bag_time = given.parameter_files(), {"use_sim_time": True}
-    apart = {topic: REPLAY + topic for topic in ("/clock", "/tf", "/tf_static")}
+    apart = {topic: REPLAY + topic for topic in ("/clock", "/tf", "/tf_static", TRACKED)}
     if given.flag("rviz") and RVIZ in given.packages:
         frame = given["rviz_frame"] or localizer_frame(files)
         yield replace(rviz(REPLAY, frame), parameters=on_bag_time, remappings=apart)
@@ -56,15 +54,19 @@ def replay(given: Arguments) -> Iterator[Step]:
 
 
 def demo(given: Arguments) -> Iterator[Step]:
+    # Slow to load, and no other launch file needs them.
+    from binaural_localization.simulation.node_settings import node_parameters
+    from binaural_localization.simulation.scene_file import read_scene
+
     namespace = posixpath.join(given.pushed_namespace, "demo")
-    neck = {"neck_joint": "neck_yaw"}
     own_tf = {"/tf": "tf", "/tf_static": "tf_static"}
-    nodes = [
-        RosNode("head_simulator", namespace, parameters={"scene": given["scene"]}),
-        RosNode("localizer", namespace, parameters={"model": given["model"], **neck}),
-    ]
-    if given.flag("turn_head"):
-        nodes.append(RosNode("head_turner", namespace, parameters=neck | _DEMO_NECK))
+    scene = read_scene(given["scene"])
+    parameters = {"head_simulator": {"scene": given["scene"]}, **node_parameters(scene)}
+    parameters["localizer"]["model"] = given["model"] or scene.array_model or "kemar"
+    parameters["head_turner"] |= given.texts("follow")
+    if not given.flag("turn_head"):
+        del parameters["head_turner"]
+    nodes = [RosNode(name, namespace, parameters=own) for name, own in parameters.items()]
     if given.flag("rviz") and RVIZ in given.packages:
         nodes = [_demo_model(namespace), rviz(namespace, "base_link"), *nodes]
     elif given.flag("rviz"):
@@ -79,7 +81,7 @@ PLANS: dict[str, Callable[[Arguments], Iterator[Step]]] = {
 
 
 def _on_robot(
-    given: Arguments, executable: str, inputs: tuple[str, ...], **parameters: str | bool
+    given: Arguments, executable: str, inputs: tuple[str, ...], **parameters: Value
 ) -> RosNode:
     """One of our nodes, with the namespace, files, clock and topics that the arguments give."""
     return RosNode(
@@ -89,6 +91,12 @@ def _on_robot(
         parameters | given.flags("use_sim_time"),
         {name: given[f"{name}_topic"] for name in inputs},
     )
+
+
+def _tilt(given: Arguments) -> dict[str, float]:
+    if not given["tilt_limits_deg"]:
+        return {}
+    return dict(zip(("tilt_min_deg", "tilt_max_deg"), given.limits("tilt_limits_deg"), strict=True))
 
 
 def _demo_model(namespace: str) -> RosNode:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 PACKAGE = "binaural_localization"
+Value = str | bool | float | Sequence[str] | Sequence[int]
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,7 @@ class RosNode:
     """Absolute: it holds whatever an including file has pushed."""
     files: Sequence[str] = ()
     """Parameter files. The later wins, and `parameters` wins over all."""
-    parameters: Mapping[str, str | bool | float] = field(default_factory=dict)
+    parameters: Mapping[str, Value] = field(default_factory=dict)
     remappings: Mapping[str, str] = field(default_factory=dict)
     arguments: Sequence[str] = ()
     environment: Mapping[str, str] = field(default_factory=dict)
