@@ -60,7 +60,9 @@ def test_claps_get_rows_and_a_steady_tone_the_reason(tmp_path):
         clap = rng.normal(0, 0.3, 480) * np.exp(-np.arange(480) / 80)
         ears = np.transpose([np.convolve(clap, ear) for ear in head.nearest(np.radians(degrees)).T])
         samples[RATE + 25_000 * number :][: len(ears)] += ears
-    rows = localize(save(tmp_path / "claps.wav", samples)).splitlines()[1:]
+    rows = localize(save(tmp_path / "claps.wav", samples), "--speech-model", "none").splitlines()[
+        1:
+    ]
     assert [float(row.split()[3]) for row in rows] == pytest.approx([40, -60, 40, 0], abs=5)
     assert "A tone" in localize(save(tmp_path / "tone.wav", tone))
 

@@ -165,6 +165,7 @@ def test_a_sound_that_is_not_speech_is_reported_as_such():
     assert "peech" not in localize("in.wav", *ARRAY, "--speech-model", "none")
 
 
+@needs_silero
 def test_a_bad_speech_model_is_refused():
     assert "is not Silero VAD" in localize(save(ahead()), "--speech-model", "in.wav", status=1)
 
