@@ -53,11 +53,11 @@ class Talker:
 
 
 @cache
-def talker(azimuth_deg=30.0, seconds=2.0, swing_deg=0.0) -> Talker:
+def talker(azimuth_deg=30.0, seconds=2.0, swing_deg=0.0, head_name="kemar") -> Talker:
     speech = read_audio(shipped_path("config", "demo", "reader.ogg"))[0][:, 0]
     speech = speech[np.argmax(np.abs(speech) > 0.2 * speech.max()) :]
     sound = Sound(speech, Course.fixed(math.radians(azimuth_deg)), LEAD_IN, seconds, level_db=-26)
-    head = read_head("kemar", Path()).resampled(RATE)
+    head = read_head(head_name, Path()).resampled(RATE)
     renderer = SceneRenderer(Scene(head, seconds, (sound,), microphone_noise_db=-65))
     swing = Talker(np.empty((0, 2), np.float32), azimuth_deg, swing_deg)
     blocks = [renderer.render(swing.yaw(renderer.next_times())) for _ in range(round(seconds * 25))]
