@@ -15,7 +15,7 @@ from binaural_localization.io.truth import truth_path
 from binaural_localization.outputs import Outputs
 from binaural_localization.simulation import scene_output
 from binaural_localization.simulation.closed_loop import run_closed_loop
-from binaural_localization.simulation.robot import RenderedBlock, SimulatedRobot
+from binaural_localization.simulation.robot import TILT_JOINT, RenderedBlock, SimulatedRobot
 from binaural_localization.simulation.scene_file import read_scene
 from binaural_localization.voices.silero import AUTO, open_speech_model
 
@@ -72,6 +72,8 @@ def command(name: str, output: Path, seed: int | None, turn_head: bool, model: s
     click.echo(
         printable(f"{output}: {scene.duration:g} s at {scene.sample_rate} Hz, truth in {where}")
     )
+    if scene.tilt and not is_audio:
+        note(f"Its head tilts, so read it with --tilt-joint {TILT_JOINT} --tilt-sign 1.")
 
 
 def _is_audio(output: Path) -> bool:

@@ -38,7 +38,7 @@ def array_file(name: str, folder: Path) -> Path | None:
     if shape.lower() != "array":
         return None
     shipped = text.lower() in shipped_arrays()
-    return array_path(text if shipped else str(folder / Path(text).expanduser()))
+    return array_path(text if shipped or not text else str(folder / Path(text).expanduser()))
 
 
 def read_head(name: str, folder: Path) -> HeadResponses:

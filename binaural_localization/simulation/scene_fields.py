@@ -81,7 +81,7 @@ class TelevisionFields(SoundFields):
 
 @dataclass(frozen=True, kw_only=True)
 class OwnVoiceFields(PlayFields):
-    level_db: float = _level(-20.0)
+    level_db: float = _level(-26.0)
 
 
 @dataclass(frozen=True, kw_only=True)
