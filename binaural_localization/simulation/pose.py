@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Angles = NDArray[np.floating[Any]] | float
+Angles = NDArray[Any] | float
 
 
 class Direction(NamedTuple):

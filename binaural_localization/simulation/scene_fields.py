@@ -80,13 +80,8 @@ class TelevisionFields(SoundFields):
 
 
 @dataclass(frozen=True, kw_only=True)
-class OwnVoiceFields(PlayFields):
-    level_db: float = _level(-26.0)
-
-
-@dataclass(frozen=True, kw_only=True)
 class LoudspeakerFields(Section):
-    says: tuple[OwnVoiceFields, ...] = setting(
+    says: tuple[PlayFields, ...] = setting(
         "A list of sounds, such as [{sound: commands, start_s: 2}].", entries=(1, MAX_SOUNDS)
     )
     fixed_to: str = setting("The part that carries it.", "head", choices=("head", "body"))

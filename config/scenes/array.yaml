@@ -15,5 +15,6 @@ talkers:
 sounds:
   - {sound: phone, azimuth_deg: -30, elevation_deg: 10, start_s: 6.7}
 
+# The robot's own voice, 8 dB above the talkers.
 loudspeaker:
-  says: [{sound: reader, from_s: 3.6, start_s: 15, duration_s: 3}]
+  says: [{sound: reader, from_s: 3.6, start_s: 15, duration_s: 3, level_db: -22}]

@@ -182,8 +182,10 @@ def test_the_head_goes_on_turning_to_talkers_when_a_microphone_dies(play):
 
 
 def test_the_head_turns_to_a_person_and_not_to_its_own_voice(play):
-    voice = "loudspeaker: {fixed_to: body, azimuth_deg: 60, says: [{sound: cards, start_s: 0.5}]}\n"
-    person = "talkers: [{sound: reader, azimuth_deg: -50, start_s: 4, level_db: -25}]\n"
+    voice = (
+        "loudspeaker: {fixed_to: body, azimuth_deg: 60, says: [{sound: cards, level_db: -26}]}\n"
+    )
+    person = "talkers: [{sound: reader, azimuth_deg: -50, start_s: 4}]\n"
     steps = play(voice + person + "duration_s: 7")
     assert not any(step.commanded for step in steps if step.block.end < 4)
     assert steps[-1].block.speaking
