@@ -63,7 +63,7 @@ class Recordings:
         self.sample_rate = sample_rate
         self.paths: list[Path] = []
         self._folder = folder
-        self._made: dict[str, Callable[[], NDArray[np.floating[Any]]]] = {
+        self._made: dict[str, Callable[[], NDArray[Any]]] = {
             "synthetic": partial(speech_like, rng, SYNTHETIC_SECONDS, sample_rate),
             PROGRAMME: self._programme,
             **{name: partial(make, rng, sample_rate) for name, make in household.SOUNDS.items()},
@@ -82,7 +82,7 @@ class Recordings:
                 self.paths.append(path)
         return self._signals[name]
 
-    def _programme(self) -> NDArray[np.floating[Any]]:
+    def _programme(self) -> NDArray[Any]:
         """The shipped voices in turn, over music."""
         speech = np.concatenate([(x := self.get(name)) / x.std() for name in sorted(self._shipped)])
         music = np.resize(self.get("music"), len(speech))
