@@ -6,7 +6,8 @@ python -m benchmarks.attention --quick                      # a few scenes of th
 """
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -27,7 +28,7 @@ APART_DEG = 40
 TELEVISION_DB, TELEVISION_ALONE = TALKER_DB - 6, 30.0
 SENTENCES, SENTENCE_SECONDS, PAUSE_SECONDS = 5, (2.5, 6.0), (0.5, 3.0)
 STORY_SECONDS, REPLY_SECONDS = 25.0, 3.0
-OWN_VOICE_DB, OWN_VOICE_SECONDS = TALKER_DB + 10, 4.0
+OWN_VOICE_DB = TALKER_DB + 10
 
 
 def play(plan: Plan, scene: Scene, after: float = 0.0, **turning: str | float) -> list[Step]:
@@ -75,24 +76,33 @@ def turn_begins(steps: Sequence[Step], talker: Sound) -> float:
     return float(times[(times > 0) & (away < away[times > 0][0] - 0.5)].min(initial=math.inf))
 
 
-def sounds(plan: Plan) -> None:
+def household(plan: Plan) -> Iterator[tuple[np.random.Generator, Scene]]:
     """Each household sound and excerpt of music, as loud while it sounds as a talker is."""
-    found = others(plan.split)
-    if plan.scenes < 100:
-        found = found[:: 100 // plan.scenes]
-    turned: dict[str, list[bool]] = {"speech": [], "sound": []}
+    found = others(plan.split)[:: max(1, 100 // plan.scenes)]
     for (kind, signal), (rng, room) in zip(found, plan.rooms(20, len(found)), strict=True):
         speech = utterance(rng, plan.split, 5)
         gaps = np.mean(signal**2) / sounding_power(signal) * sounding_power(speech)
         level = TALKER_DB + 10 * math.log10(gaps)
-        sound = Sound(signal, aside(rng), FIRST_WORD, len(signal) / SPEECH_RATE, level)
-        for follow, outcomes in turned.items():
-            steps = play(plan, replace(room, sounds=(sound,)), 0.6, follow=follow)
-            outcomes.append(any(step.commanded for step in steps))
-        if turned["speech"][-1]:
-            plan.note(f"turned to {kind}")
-    for follow, outcomes in turned.items():
-        print(f"{len(found)} sounds, follow: {follow}: the head turns for {share(outcomes)}")
+        sound = Sound(signal, aside(rng), FIRST_WORD, len(signal) / SPEECH_RATE, level, kind)
+        yield rng, replace(room, sounds=(sound,))
+
+
+def sounds(plan: Plan) -> None:
+    """Those alone, and while the robot speaks."""
+    turned = defaultdict(list)
+    for rng, scene in household(plan):
+        sound = replace(scene.sounds[0], start=FIRST_WORD + 1)
+        speaking = replace(with_own_voice(rng, plan, scene, (0.5, sound.end)), sounds=(sound,))
+        for label, heard, follow in (
+            ("follow: speech", scene, "speech"),
+            ("follow: sound", scene, "sound"),
+            ("while the robot speaks", speaking, "speech"),
+        ):
+            turned[label].append(any(x.commanded for x in play(plan, heard, 0.6, follow=follow)))
+            if turned[label][-1] and follow == "speech":
+                plan.note(f"{label}: turned to {sound.name}")
+    for label, outcomes in turned.items():
+        print(f"{len(outcomes)} sounds, {label}: the head turns for {share(outcomes)}")
 
 
 def first_word(plan: Plan) -> None:
@@ -161,35 +171,36 @@ def story(plan: Plan) -> None:
     )
 
 
-def own_voice(plan: Plan) -> None:
-    """The robot speaks twice, 10 dB above a person who joins in half-way through the second time.
+def with_own_voice(
+    rng: np.random.Generator, plan: Plan, room: Scene, *spans: tuple[float, float]
+) -> Scene:
+    """From a loudspeaker 8 to 40 cm away, below and to any side, on the head or on the body."""
+    place = Course.fixed(rng.uniform(-math.pi, math.pi))
+    below, near = math.radians(rng.uniform(-45, 0)), rng.uniform(0.08, 0.4)
+    said = (says(rng, plan, place, start, end - start) for start, end in spans)
+    own = tuple(replace(x, level_db=OWN_VOICE_DB, elevation=below, distance=near) for x in said)
+    return replace(room, own_voice=own, loudspeaker_on=str(rng.choice(["head", "body"])))
 
-    Its loudspeaker is 8 to 40 cm away, below and to any side, on the head or on the body.
-    """
-    turned, found = [], []
+
+def own_voice(plan: Plan) -> None:
+    """The robot speaks twice, 10 dB above a person who joins in during the second time."""
+    turned, attended, begun = [], [], []
     for rng, room in plan.rooms(24):
-        speaker = {
-            "course": Course.fixed(rng.uniform(-math.pi, math.pi)),
-            "duration": OWN_VOICE_SECONDS,
-            "level_db": OWN_VOICE_DB,
-            "elevation": math.radians(rng.uniform(-45, 0)),
-            "distance": rng.uniform(0.08, 0.4),
-        }
-        own = tuple(
-            Sound(utterance(rng, plan.split, OWN_VOICE_SECONDS), start=start, **speaker)
-            for start in (FIRST_WORD, FIRST_WORD + OWN_VOICE_SECONDS + 1.5)
-        )
-        person = says(rng, plan, aside(rng), own[1].end - 2, 2)
-        part = str(rng.choice(["head", "body"]))
-        steps = play(plan, replace(room, talkers=(person,), own_voice=own, loudspeaker_on=part))
-        early = [x.block.end for x in steps if x.commanded and x.block.end <= person.start]
-        turned.append(bool(early))
-        found.append(not early and turn_begins(steps, person) <= 1)
-        if early:
-            plan.note(f"turned at {early[0]:.2f} s, {speaker['distance']:.2f} m, on the {part}")
+        person = says(rng, plan, aside(rng), 8.5, 2)
+        scene = with_own_voice(rng, plan, room, (FIRST_WORD, 5), (6.5, person.end))
+        steps = play(plan, replace(scene, talkers=(person,)))
+        turned.append(any(x.commanded for x in steps if x.block.end <= person.start))
+        begun.append(math.inf if turned[-1] else turn_begins(steps, person))
+        soon = [x for x in steps if person.start < x.block.end <= person.start + 1]
+        attended.append(not turned[-1] and any(x.attended for x in soon) and begun[-1] < math.inf)
+        if turned[-1]:
+            plan.note(
+                f"turned, at {scene.own_voice[0].distance:.2f} m on the {scene.loudspeaker_on}"
+            )
     print(
         f"Own voice: the head turns to it in {sum(turned)} of {len(turned)} scenes; "
-        f"a turn to the person begins within 1 s in {share(found)}"
+        f"the person is attended within 1 s in {share(attended)}, "
+        f"and turned to within 2 s in {share(np.isfinite(begun))}"
     )
 
 
