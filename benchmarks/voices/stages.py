@@ -11,21 +11,16 @@ from scipy.signal import oaconvolve
 from benchmarks.corpus import ROOMS, SPEECH_RATE, Split
 from benchmarks.scenes import MICROPHONE_SNR_DB, noise, room_responses
 from benchmarks.voices.sounds import sounding_power
-from benchmarks.world import shoebox
-from benchmarks.world.cache import MEMORY, source_digest
+from benchmarks.world import arrays
 from benchmarks.world.models import model_for
 from binaural_localization import Model, angles
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import Audio
-from binaural_localization.io.array_file import read_array
 
 ARRAY = "respeaker_usb"
 LISTENERS = ("two ears", "two ears, kemar", "four microphones")
 """A head with its own model, the same head with another's, and `ARRAY`."""
 SEEDS: dict[Split, int] = {"tuning": 100, "report": 200}
-ARRAY_ROOMS, PLACES = 4, 10
-GAIN_ERROR_DB, PLACE_ERROR = 0.5, 0.0005
-"""Standard deviations for an array's microphones: of their gains, and in metres."""
 LEAST_APART = math.radians(30)
 LEAD = 2 * SPEECH_RATE
 """Frames before anyone speaks."""
@@ -58,6 +53,9 @@ class Stage:
 
     def noise(self, rng: np.random.Generator, frames: int, place: int | None = None) -> Audio:
         """Of unit power: a fan at `place`, or else diffuse."""
+        if place is None and self.model.array:
+            diffuse = arrays.diffuse(rng, self.model.array.positions, frames)
+            return diffuse / diffuse.std()
         if place is None:
             return noise(rng, self.room, "diffuse", frames)
         return noise(rng, self.room.subset([place]), "fan", frames)
@@ -82,21 +80,5 @@ def _stages(listener: str, split: Split) -> list[Stage]:
     if listener.startswith("two ears"):
         model = model_for("kemar" if listener.endswith("kemar") else f"rooms:{split}")
         return [Stage(model, room_responses(room)) for room in ROOMS[split]]
-    digest, positions = source_digest(shoebox.__name__), read_array(ARRAY).positions
-    rooms = [_array_room(positions, SEEDS[split] + i, digest) for i in range(ARRAY_ROOMS)]
-    return [Stage(model_for(f"array:{ARRAY}"), room) for room in rooms]
-
-
-@MEMORY.cache
-def _array_room(positions: Audio, seed: int, digest: str) -> HeadResponses:
-    """0.3 to 0.6 s, with places all round, 1 to 2 m away and up to 30° above."""
-    rng = np.random.default_rng(seed)
-    size = (rng.uniform(5, 8), rng.uniform(5, 7), rng.uniform(2.6, 3.2))
-    head = (size[0] / 2 + rng.uniform(-0.3, 0.3), size[1] / 2 + rng.uniform(-0.3, 0.3), 1.1)
-    room = shoebox.Room(size, rng.uniform(0.3, 0.6), head, rng.uniform(0, math.tau))
-    azimuths = angles.wrap(angles.grid(PLACES) + rng.uniform(-0.2, 0.2, PLACES))
-    directions = angles.unit_vectors(azimuths, np.radians(rng.uniform(0, 30, PLACES)))
-    built = positions + rng.normal(0, PLACE_ERROR, positions.shape)
-    gains = 10 ** (rng.normal(0, GAIN_ERROR_DB, len(positions)) / 20)
-    impulses = [shoebox.response(room, built, rng.uniform(1, 2) * each) for each in directions]
-    return HeadResponses(azimuths, np.stack(impulses) * gains, SPEECH_RATE, f"room {seed}")
+    model = model_for(f"array:{ARRAY}")
+    return [Stage(model, each.talkers) for each in arrays.stages(split, model.array.positions)]
