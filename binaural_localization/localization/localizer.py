@@ -17,9 +17,9 @@ from binaural_localization.localization.estimate import Estimate, Status
 from binaural_localization.localization.hearing import Heard, Hearing
 from binaural_localization.localization.screening import LARGEST_SAMPLE
 from binaural_localization.model.model import Model
-from binaural_localization.tracking.belief import Belief
+from binaural_localization.tracking.belief import Answer, Belief
 from binaural_localization.tracking.movement import Movement
-from binaural_localization.tracking.source import Source
+from binaural_localization.voices.block import Block
 from binaural_localization.voices.separation import Sounds
 from binaural_localization.voices.silero import AUTO, SpeechModel, open_speech_model
 from binaural_localization.voices.speech import UNHEARD
@@ -184,34 +184,35 @@ class Localizer:
         active = self._hold.decide(self._belief.update(movement, measurement, hit, restlessness))
         status = obstacle or (Status.ACTIVE if active else Status.QUIET)
         answer = self._belief.answer()
-        sources, speech, sounds = answer.sources, None, _NO_SOUNDS
         if obstacle:
-            sources = tuple(replace(source, active=False) for source in sources)
-        if block:
-            self._voices = self._voices or VoiceStream(
+            answer = answer._replace(
+                sources=tuple(replace(s, active=False) for s in answer.sources)
+            )
+        answer, speech, sounds = self._listen(block, movement, answer)
+        azimuth, confidence, posterior, sources, miswiring, elevation, _ = answer
+        where = (confidence, posterior.copy(), sources, movement.yaw, miswiring, inverted)
+        more = (elevation, movement.tilt, failed, speech)
+        return Estimate(time, azimuth, active, status, *where, *more, *sounds)
+
+    def _listen(
+        self, block: Block | None, movement: Movement, answer: Answer
+    ) -> tuple[Answer, float | None, Sounds]:
+        """The answer once it is known who talks, its probability of speech, and the voices."""
+        if block is None:
+            self._voices = None
+            return answer, None, _NO_SOUNDS
+        if self._voices is None:
+            self._voices = VoiceStream(
                 self.model, self.sample_rate, self._tilt_towards, self._silero
             )
-            self._voices.separate(self.voice, self.voices)
-            latest = Source(
-                answer.track, answer.azimuth, answer.confidence, elevation=answer.elevation
-            )
-            sources, sounds = self._voices.hear(block, movement, sources, latest)
-        else:
-            self._voices = None
+        self._voices.separate(self.voice, self.voices)
+        newcomer = self._belief.newcomer() if self._silero else None
+        sources = self._voices.judge(block, movement, answer.sources, newcomer)
+        speech = None
         if self._silero:
-            chances = {source.id: source.speech or 0.0 for source in sources}
-            others = [track for track, chance in chances.items() if chance <= 0.5]
-            answer = self._belief.answer_about([s.id for s in sources if s.talking], others)
-            speech = chances.get(answer.track, UNHEARD)
-        where = (
-            answer.confidence,
-            answer.posterior.copy(),
-            sources,
-            movement.yaw,
-            answer.miswiring,
-        )
-        more = (inverted, answer.elevation, movement.tilt, failed, speech)
-        return Estimate(time, answer.azimuth, active, status, *where, *more, *sounds)
+            answer = self._belief.about_speech(sources, newcomer)._replace(sources=sources)
+            speech = next((s.speech for s in sources if s.id == answer.track), UNHEARD)
+        return answer, speech, self._voices.sounds(block, movement, answer)
 
 
 def _ramp(name: str, last: float | None, given: float | AngleAt | None, frames: int) -> AngleAt:

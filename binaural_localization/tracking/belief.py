@@ -1,7 +1,7 @@
 """The tracks as an answer: an azimuth, its posterior, the talkers, and the odds of miswiring."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from binaural_localization.audio.timebase import blocks_in
@@ -18,6 +18,10 @@ SPEAKING_BLOCKS = blocks_in(0.4)
 """A talker is active for so long after their last sound, which bridges the gaps in speech."""
 NEGLIGIBLE = 0.01
 """A smaller chance of having the turn is left out of the posterior."""
+POSSIBLE, LOCATED = 0.1, 0.3
+"""A newcomer counts once they have this chance of having the turn, and this confidence."""
+LINGERING_BLOCKS = blocks_in(1.2)
+"""Another sound may hide a talker's for so long."""
 WALKING = math.radians(5)
 """Radians a second. A slower talker is not placed anew until they are heard again."""
 NEW_ANGLE = 35
@@ -92,13 +96,32 @@ class Belief:
             self._answer = self._work_out()
         return self._answer
 
-    def answer_about(self, talkers: Collection[int], others: Collection[int]) -> Answer:
-        """The belief, given that it is about one of the tracks `talkers` and none of `others`."""
-        answer, tracks = self.answer(), self._tracker.tracks
-        rivals = [t for t in tracks if t.id in others and t.speaking > NEGLIGIBLE]
-        if not talkers or (answer.track in talkers and not rivals):
-            return answer
-        return self._about([t for t in tracks if t.id in talkers], answer.sources)
+    def newcomer(self) -> Source | None:
+        """One who may be starting to sound from a place of their own. Their id is 0."""
+        tracker, new = self._tracker, self._tracker.newcomer
+        if not tracker.tracks or new.speaking < POSSIBLE:
+            return None
+        azimuth, posterior, *_, elevation = self._place(new)
+        sure = self._locator.confidence(azimuth, posterior)
+        if sure < LOCATED or any(new.closeness(t, tracker.broadside) > 0.5 for t in tracker.tracks):
+            return None
+        return Source(0, azimuth, sure, elevation=elevation)
+
+    def about_speech(self, sources: Sequence[Source], newcomer: Source | None) -> Answer:
+        """The belief about who is talking, given the `speech` of the answer's sources.
+
+        If nobody is known to be, anyone who may be is preferred to a sound that is no voice.
+        """
+        answer, tracker = self.answer(), self._tracker
+        pairs = list(zip(tracker.tracks, sources, strict=True))
+        others = [track for track, source in pairs if source.other_sound]
+        if chosen := [track for track, source in pairs if source.talking]:
+            if tracker.current in chosen and all(t.speaking < NEGLIGIBLE for t in others):
+                return answer
+        elif tracker.current in others:
+            chosen = [t for t, _ in pairs if t not in others and t.silent_blocks < LINGERING_BLOCKS]
+            chosen += [tracker.newcomer] if newcomer else []
+        return self._about(chosen, answer.sources) if chosen else answer
 
     def _work_out(self) -> Answer:
         tracker, confidence = self._tracker, self._locator.confidence

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+NO_VOICE = 0.05
+
 
 @dataclass(frozen=True, slots=True)
 class Source:
@@ -29,3 +31,8 @@ class Source:
     def talking(self) -> bool:
         """Active, and probably speech. Without a speech model, any sound counts."""
         return self.active and (self.speech is None or self.speech > 0.5)
+
+    @property
+    def other_sound(self) -> bool:
+        """It has shown that it is no voice. A new sound is neither this nor `talking` at first."""
+        return self.speech is not None and self.speech < NO_VOICE

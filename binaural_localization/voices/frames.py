@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import irfft, rfft
 
-from binaural_localization.audio.timebase import BLOCK_SECONDS, blocks_in
-from binaural_localization.cues.spectra import TOP_HZ
+from binaural_localization.audio.timebase import BLOCK_SECONDS, block_length, blocks_in
+from binaural_localization.cues.spectra import TOP_HZ, bin_frequencies
 
 Array = NDArray[np.float32]
 Spectrum = NDArray[np.complex64]
@@ -25,6 +25,13 @@ KEPT_FRAMES = blocks_in(0.48)
 def bin_count(block: int) -> int:
     """For blocks of so many samples. The models know nothing above `TOP_HZ`."""
     return min(round(TOP_HZ / BIN_HZ), block)
+
+
+@cache
+def coarse_bins(sample_rate: int) -> NDArray[np.intp]:
+    """For each bin, the nearest of the foreground's."""
+    fine = np.arange(bin_count(block_length(sample_rate))) * BIN_HZ
+    return np.asarray(np.abs(fine[:, None] - bin_frequencies(sample_rate)).argmin(axis=1))
 
 
 @cache

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from binaural_localization.audio.timebase import BLOCK_SECONDS, block_length
-from binaural_localization.cues.spectra import bin_frequencies, window_length
-from binaural_localization.voices.frames import BIN_HZ, Array, Spectrum, bin_count
+from binaural_localization.cues.spectra import window_length
+from binaural_localization.voices.frames import Array, Spectrum, coarse_bins
 from binaural_localization.voices.steering import TINY
 
 HANN_POWER = 3 / 8
@@ -33,9 +33,8 @@ class Interference:
     """
 
     def __init__(self, sample_rate: int, diffuse: Spectrum) -> None:
-        block, coarse = block_length(sample_rate), bin_frequencies(sample_rate)
-        fine = np.arange(bin_count(block)) * BIN_HZ
-        self._nearest = np.abs(fine[:, None] - coarse).argmin(axis=1)
+        block, self._nearest = block_length(sample_rate), coarse_bins(sample_rate)
+        fine = self._nearest
         self._scale = np.float32(window_length(sample_rate) / (HANN_POWER * block * len(diffuse)))
         self._prior = np.float32(DIFFUSE_FRAMES) * diffuse
         self._sums, self._counts = np.zeros_like(diffuse), np.zeros(len(fine), np.float32)

@@ -14,16 +14,12 @@ from binaural_localization.voices.beam import Beam
 from binaural_localization.voices.block import Block
 from binaural_localization.voices.frames import Array, Frames, Spectrum, Synthesis, bin_count
 from binaural_localization.voices.interference import Interference
-from binaural_localization.voices.steering import Steering, loudest
+from binaural_localization.voices.steering import ELSEWHERE, Steering, loudest
 
 STEERING_BLOCKS = blocks_in(0.16)
 """Between new weights, for a talker who has not moved."""
 SURENESS_STEPS = 3
 _NOBODY = Source(0, 0.0, 0.0)
-
-# Chosen on the tuning half of `benchmarks.voices.intelligibility`.
-ELSEWHERE = 1.0
-"""The prior odds that a bin is no track's, against its being a given one's."""
 
 
 class Sounds(NamedTuple):
@@ -107,16 +103,14 @@ class Separation:
         self, spectra: Spectrum, block: Block, sources: Sequence[Source], wanted: dict[int, Source]
     ) -> dict[int, Spectrum]:
         everyone = {source.id: source for source in sources} | wanted
-        looks = {
-            track: self._steering.look(source, self._tilt) for track, source in everyone.items()
-        }
+        looks = {track: self._steering.look(source) for track, source in everyone.items()}
         sounding = [source.id for source in sources if source.active]
         masks, shares = {}, {}
         if len(everyone) > 1 and sounding:
             found = dict(
                 zip(looks, self._steering.compare(spectra, [*looks.values()])[1], strict=True)
             )
-            total = sum([found[track] for track in sounding], np.float32(ELSEWHERE))
+            total = sum([found[track] for track in sounding], ELSEWHERE)
             shares = {track: found[track] / total for track in sounding}
             for track in wanted:
                 if track and sounding != [track]:

@@ -14,13 +14,15 @@ from binaural_localization.tracking.source import Source
 from binaural_localization.voices.frames import Array, Spectrum
 from binaural_localization.voices.responses import Responses
 
-STEP = math.radians(2)
-"""Directions are rounded to this, so that a still talker's vectors are worked out once."""
+STEP, RISE_STEP = math.radians(2), math.radians(5)
+"""Directions are rounded to these, so that a still talker's vectors are worked out once."""
 REMEMBERED_DIRECTIONS = 24
 SENSOR_NOISE = 0.03
 """Of a diffuse field's power. It stands for the microphones' differences too."""
 DIRECT_SHARE = 0.9
 """Of a talker's sound in a bin that it dominates, once diffuse sound has been whitened."""
+ELSEWHERE = np.float32(1)
+"""The prior odds that a bin is no track's, against its being a given one's."""
 PREFERENCE = 0.7
 """A microphone is the reference only if it is louder than those before it by 1.5 dB."""
 TINY = np.float32(1e-24)
@@ -45,26 +47,24 @@ class Steering:
     def __init__(
         self, responses: Responses, working: Sequence[int], bins: int, tilt_towards: float
     ) -> None:
-        self._towards = tilt_towards
+        self.tilt, self._towards = 0.0, tilt_towards
+        """Radians by which the head looks up, and the azimuth that this raises."""
         self._responses, self._working, self._bins = responses, list(working), bins
         loading = np.float32(SENSOR_NOISE) * np.eye(len(working), dtype=np.float32)[..., None]
         self.diffuse: Spectrum = responses.diffuse[np.ix_(working, working)][..., :bins] + loading
         self._whitening = inverted(self.diffuse.copy())
         self._look = lru_cache(REMEMBERED_DIRECTIONS)(self._work_out)
 
-    def look(self, source: Source, tilt: float) -> Look:
-        """At a source, from a head that looks up by `tilt`."""
-        rise = source.elevation or 0.0
-        return self._look(round(source.azimuth / STEP), round(rise / STEP), round(tilt / STEP))
+    def look(self, source: Source) -> Look:
+        """Its direction is in the level frame."""
+        rise, tilt = round((source.elevation or 0) / RISE_STEP), round(self.tilt / STEP)
+        return self._look(round(source.azimuth / STEP), rise, tilt)
 
-    def shares(self, spectra: Spectrum, looks: Sequence[Look], elsewhere: float) -> list[Spectrum]:
-        """Each look's beam, in so far as each bin is from there and not from the others.
-
-        `elsewhere` is the prior odds that a bin is from none of them.
-        """
+    def shares(self, spectra: Spectrum, looks: Sequence[Look], gain: Array) -> list[Spectrum]:
+        """Each look's beam times `gain`, in so far as each bin is from there and not elsewhere."""
         beams, likelihoods = self.compare(spectra, looks)
-        total = sum(likelihoods, np.float32(elsewhere))
-        return [beam * (own / total) for beam, own in zip(beams, likelihoods, strict=True)]
+        scale = gain / sum(likelihoods, ELSEWHERE)
+        return [beam * (own * scale) for beam, own in zip(beams, likelihoods, strict=True)]
 
     def compare(
         self, spectra: Spectrum, looks: Sequence[Look]
@@ -83,7 +83,7 @@ class Steering:
         ]
 
     def _work_out(self, azimuth: int, elevation: int, tilt: int) -> Look:
-        ahead, left, up = angles.unit_vectors(azimuth * STEP - self._towards, elevation * STEP)
+        ahead, left, up = angles.unit_vectors(azimuth * STEP - self._towards, elevation * RISE_STEP)
         level = complex(ahead, up) * cmath.rect(1, -tilt * STEP)
         flat = complex(level.real, left) * cmath.rect(1, self._towards)
         direction = np.array([flat.real, flat.imag, level.imag])

@@ -6,6 +6,7 @@ import numpy as np
 
 from binaural_localization.audio.timebase import block_length
 from binaural_localization.model.model import Model
+from binaural_localization.tracking.belief import Answer
 from binaural_localization.tracking.movement import Movement
 from binaural_localization.tracking.source import Source
 from binaural_localization.voices.block import Block
@@ -35,7 +36,7 @@ class VoiceStream:
         self._steering = Steering(
             self._responses, range(model.microphones), self._bins, tilt_towards
         )
-        self._speech = silero and Speech(silero)
+        self._speech = silero and Speech(silero, sample_rate)
         self._separation: Separation | None = None
         self._scene: tuple[Block, Movement, tuple[Source, ...], Source] | None = None
 
@@ -64,25 +65,27 @@ class VoiceStream:
         self._frames.clear()
         return sounds
 
-    def hear(
-        self, block: Block, head: Movement, sources: tuple[Source, ...], latest: Source
-    ) -> tuple[tuple[Source, ...], Sounds]:
-        """`sources` with their `speech`, and the audio that the block completes.
-
-        `latest` is the likeliest to have sounded last: one of them, or else with an id of 0.
-        """
+    def judge(
+        self, block: Block, head: Movement, sources: tuple[Source, ...], newcomer: Source | None
+    ) -> tuple[Source, ...]:
+        """Take in a block, and give `sources` with their `speech`."""
         if block.signs != self._signs and not block.faulty:
             self._rewire(block.signs)
         self._frames.push(block.samples)
-        if self._speech and sources:
-            deaf = block.muted or block.faulty
-            chances = self._speech.judge(self._frames, self._steering, sources, head.tilt, deaf)
-            sources = tuple(replace(s, speech=p) for s, p in zip(sources, chances, strict=True))
+        self._steering.tilt = head.tilt
+        if self._speech:
+            everyone = (*sources, newcomer) if newcomer else sources
+            chances = self._speech.judge(block, self._frames, self._steering, everyone)
+            sources = tuple(replace(s, speech=p) for s, p in zip(sources, chances, strict=False))
+        return sources
+
+    def sounds(self, block: Block, head: Movement, answer: Answer) -> Sounds:
+        """The audio that the block just judged completes."""
         if not self._separation:
-            return sources, _NO_SOUNDS
-        holder = self._floor.holder(sources, latest, self._speech.voiced if self._speech else ())
-        self._scene = block, head, sources, holder
-        return sources, self._separation.hear(self._frames, *self._scene)
+            return _NO_SOUNDS
+        latest = Source(answer.track, answer.azimuth, answer.confidence, elevation=answer.elevation)
+        self._scene = block, head, answer.sources, self._floor.holder(answer.sources, latest)
+        return self._separation.hear(self._frames, *self._scene)
 
     def _rewire(self, signs: tuple[float, ...]) -> None:
         self._signs = signs
