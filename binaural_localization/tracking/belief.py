@@ -18,8 +18,8 @@ SPEAKING_BLOCKS = blocks_in(0.4)
 """A talker is active for so long after their last sound, which bridges the gaps in speech."""
 NEGLIGIBLE = 0.01
 """A smaller chance of having the turn is left out of the posterior."""
-POSSIBLE, LOCATED = 0.1, 0.3
-"""A newcomer counts once they have this chance of having the turn, and this confidence."""
+LOCATED = 0.1
+"""The confidence from which a newcomer has a place."""
 LINGERING_BLOCKS = blocks_in(1.2)
 """Another sound may hide a talker's for so long."""
 WALKING = math.radians(5)
@@ -99,7 +99,7 @@ class Belief:
     def newcomer(self) -> Source | None:
         """One who may be starting to sound from a place of their own. Their id is 0."""
         tracker, new = self._tracker, self._tracker.newcomer
-        if not tracker.tracks or new.speaking < POSSIBLE:
+        if not tracker.tracks or new.speaking < NEGLIGIBLE:
             return None
         azimuth, posterior, *_, elevation = self._place(new)
         sure = self._locator.confidence(azimuth, posterior)
