@@ -1,6 +1,7 @@
 """Which microphones work, and which way round they are wired, from pairs of neighbours.
 
-The lead pair is examined in every block, and the others in turn. Two ears are the lead pair.
+The lead pair is examined in every block, and the others take turns at those with sound.
+Two ears are the lead pair.
 """
 
 import itertools
@@ -42,6 +43,8 @@ class Watch:
         self._health = Health(sample_rate, longest_delay)
         self.wiring = Wiring(sample_rate, longest_delay, self._expected)
         self.fault: Status | None = None
+        self.has_news = False
+        """Whether the last block that it examined changed its fault or its wiring."""
 
     @property
     def flipped(self) -> bool:
@@ -56,13 +59,13 @@ class Watch:
         `fault` is what screening found. Only `direct` sound, from afar, shows the wiring.
         """
         block, wiring = PairBlock.of(heard, index, *self._indices), self.wiring
-        levels = self._health.levels(block)
+        levels, before = self._health.levels(block), (self.fault, wiring.inverted, wiring.in_doubt)
         credible, fault = self._health.judge(block, levels, fault, wiring.inverted)
         if fault in (None, Status.UNRELATED):
             if block.energy and direct:
                 wiring.hear(block.total, block.covariance, credible)
             fault = Status.DELAYED if wiring.delayed else fault
-        self.fault = fault
+        self.fault, self.has_news = fault, (fault, wiring.inverted, wiring.in_doubt) != before
         return block, levels[0][LEFT] + levels[0][RIGHT], credible
 
 
@@ -85,7 +88,6 @@ class Microphones:
         """The blocks for which each has still to stay out."""
         self._blamed: set[int] = set()
         self._flat: set[int] = set()
-        self._states: list[tuple[Status | None, bool, bool]] = []
         self.left_out: tuple[int, ...] = ()
         self.failed: tuple[int, ...] = ()
         """Those of them that have been out for long enough to report."""
@@ -115,19 +117,18 @@ class Microphones:
         )
         if self.left_out != before:
             self._choose_lead()
+            self._reconsider()
         return self.left_out != before
 
     def examine(
         self, heard: Foreground, index: int, fault: Status | None, direct: bool
     ) -> tuple[PairBlock, float, bool]:
         """What `Watch.examine` says of the lead pair."""
-        other = next(self._turns, None)
+        other = next(self._turns, None) if heard.energies[index] else None
         if other and not fault and self._flat.isdisjoint(other.ends):
             other.examine(heard, index, None, direct)
         found = self.lead.examine(heard, index, fault, direct)
-        states = [(w.fault, w.wiring.inverted, w.wiring.in_doubt) for w in self._watches.values()]
-        if states != self._states:
-            self._states = states
+        if self.lead.has_news or (other and other.has_news):
             self._reconsider()
         return found
 
@@ -150,7 +151,6 @@ class Microphones:
         each = pairs_of(self._count).each
         whole = (pair for pair, ends in enumerate(each) if not {*ends} & {*self.left_out})
         self.lead = self._watch(min(whole, key=lambda p: abs(self._metres[each[p]] - HEAD_METRES)))
-        self._states = []
         self._turns = itertools.cycle([w for w in self._watches.values() if w is not self.lead])
 
     def _reconsider(self) -> None:

@@ -53,6 +53,7 @@ class Wiring:
         self._emphases = high_pass / np.array([np.hypot(1, shadow), 1 + shadow**4], np.float32)
         lag = window_length(sample_rate) / sample_rate / LAGS
         self._reach = math.ceil(SIZE_TOLERANCE * longest_delay / lag)
+        self._from_earliest = np.roll(np.arange(LAGS), self._reach)
         self._spectra = np.zeros((2, LAGS // 2 + 1), np.complex64)
         self._unread: list[tuple[Array, Array]] = []
         self._cross = np.zeros(len(hertz), np.complex64)
@@ -82,11 +83,13 @@ class Wiring:
     def _compare(self, related: bool) -> None:
         weighted = self._emphases * (self._cross / (self._trust + PRIOR_TRUST))
         self._spectra[:, FIRST_BIN : FIRST_BIN + len(self._cross)] = weighted
-        whole, unshadowed = np.roll(irfft(self._spectra, norm="forward") / 2, self._reach, axis=1)
-        chance = math.sqrt(np.vdot(weighted[0], weighted[0]).real / 2 + PRIOR_TRUST)
+        whole, unshadowed = irfft(self._spectra, norm="forward").take(self._from_earliest, 1)
+        # The transform counts each bin twice.
+        chance = 2 * math.sqrt(np.vdot(weighted[0], weighted[0]).real / 2 + PRIOR_TRUST)
         count = 2 * self._reach + 1
-        possible, impossible = (float(abs(part).max()) for part in np.split(unshadowed, [count]))
-        contrary = float(whole[:count].max() + whole[:count].min()) / chance
+        possible, impossible = np.maximum.reduceat(np.abs(unshadowed), (0, count)).tolist()
+        peaks = whole[:count].tolist()
+        contrary = (max(peaks) + min(peaks)) / chance
         contrary *= 1 if self.inverted else -1
         late = impossible > possible
         self.delayed &= late

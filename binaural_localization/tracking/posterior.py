@@ -134,8 +134,9 @@ class Locator:
         lean = math.asinh(lean / weight) * (track.fit / weight) ** 2
         return lean, shape / weight, abs(math.sin(math.radians(peak)))
 
-    def place(self, track: Track, anywhere: Density) -> Place:
-        """`anywhere` is the posterior of a talker of whom nothing is known."""
+    def place(self, track: Track, anywhere: Density, bounded: bool = True) -> Place:
+        """`anywhere` is the posterior of a talker of whom nothing is known. It has zeros only
+        if `bounded`."""
         elevation = None
         if self._heights:
             sums = self._heights.unheard if track.heights is None else track.heights
@@ -145,17 +146,19 @@ class Locator:
         lean, shape, aside = self.leanings(track)
         lean = gain * (lean + self._fitted.shape * shape - self._fitted.front_bias * aside)
         odds = self._fitted.side_limit * math.tanh(lean / self._fitted.side_limit)
-        density = track.density * (
-            1 + math.tanh(guarded(odds, self._fitted.side_margin) / 2) * SIDE
-        )
-        both = density.dot(self.kernels)
-        fine = both[:POSTERIOR_AZIMUTHS]
-        posterior = fine + rough * both[POSTERIOR_AZIMUTHS:]
-        posterior *= anywhere > 1e-6
-        posterior *= 1 / (posterior.sum() * (1 + astray) + 1e-30)
+        density = track.density
+        if odds:
+            density = density * (1 + math.tanh(guarded(odds, self._fitted.side_margin) / 2) * SIDE)
+        both = density.dot(self.kernels).reshape(2, POSTERIOR_AZIMUTHS)
+        azimuth = _summit(density, int(_REWARD.dot(both[0]).argmax()))
+        mass, front = _MASS_AND_SIDE.dot(density).tolist()
+        behind, mass = (1 - front / mass) / 2, mass * (1 + rough)
+        if bounded:
+            both *= anywhere > 1e-6
+            mass = float(both.sum(axis=1).dot((1, rough))) + 1e-30
+        share = 1 / (mass * (1 + astray))
+        posterior = np.array((share, share * rough), np.float32).dot(both)
         posterior += astray / (1 + astray) * anywhere
-        behind = (1 - float(density.dot(SIDE)) / float(density.sum())) / 2
-        azimuth = _summit(density, int(_REWARD.dot(fine).argmax()))
         return Place(azimuth, posterior, behind, odds, track.speed, elevation)
 
     def confidence(self, azimuth: float, posterior: Density) -> float:
@@ -165,6 +168,7 @@ class Locator:
 
 _REWARD = (np.exp(-_APART / TOLERANCE) + np.cos(_APART) / 20).astype(np.float32)
 """Of answering each degree: much for being near, and a little for not being far."""
+_MASS_AND_SIDE = np.array([np.ones_like(SIDE), SIDE])
 _REACH = np.arange(-11, 12)
 _MIDDLE = (1 - 1e-5 * _REACH**2).astype(np.float32)  # Decides where the density is flat.
 
