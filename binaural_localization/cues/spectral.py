@@ -5,6 +5,7 @@ are. Each band therefore keeps a few slots of cross-spectrum apart. A model stee
 out the phase that it expects from a direction, and only then pools them.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -97,6 +98,7 @@ class SpectralStream:
         self._levels = (np.column_stack((pooling.sum(axis=2), reference)) / CLEAR_STRENGTH).astype(
             np.float32
         )
+        self._no_gains = [self._gain] * self._pairs.count
         self._reference_sums = [0.0] * self._pairs.count
         self._reference_weights = [0.0] * self._pairs.count
 
@@ -115,22 +117,20 @@ class SpectralStream:
         powers = np.maximum(powers, np.maximum(DEEPEST_SHADOW * powers[:, ::-1], 1e-12))
         levels = 10 * np.log10(powers[:, 0] / powers[:, 1])
         lows = zip(heard.energies, powers[..., -1].tolist(), levels[..., -1].tolist(), strict=True)
-        for index, (energy, (firsts, seconds), references) in enumerate(lows):
-            if energy:
-                gains = map(self._own_gain, range(pairs.count), firsts, seconds, references)
-                levels[index] -= np.array(list(gains), np.float32)[:, None]
+        gains = [
+            list(map(self._own_gain, range(pairs.count), *ends, ilds)) if energy else self._no_gains
+            for energy, ends, ilds in lows
+        ]
+        parts = values.reshape(count, pairs.count, bands, -1)
+        np.subtract(levels[..., :bands], np.array(gains, np.float32)[..., None], parts[..., -1])
         values[:, 0, :, :SLOTS], values[:, 0, :, SLOTS:-1] = cross[:, 0], cross[:, 1]
-        values[:, 0, :, -1] = levels[..., :bands].reshape(count, -1)
         return Cues(values, strength)
 
     def _own_gain(self, pair: int, first: float, second: float, level: float) -> float:
         """The dB by which a pair's microphones differ, given their low powers and low ILD now."""
-        sums, weights, weight = (
-            self._reference_sums,
-            self._reference_weights,
-            (first * second) ** 0.5,
-        )
+        sums, weights = self._reference_sums, self._reference_weights
+        weight = math.sqrt(first * second)
         sums[pair] = REFERENCE_MEMORY * sums[pair] + weight * (level - self._gain)
         weights[pair] = REFERENCE_MEMORY * weights[pair] + weight
-        recent: float = sums[pair] / (weights[pair] + 1e-3)
+        recent = sums[pair] / (weights[pair] + 1e-3)
         return self._gain + recent - min(max(recent, -self._shadow), self._shadow)

@@ -10,7 +10,7 @@ from binaural_localization.audio.timebase import blocks_in
 from binaural_localization.cues.foreground import Foreground, ForegroundStream, Use
 from binaural_localization.localization.activity import DEFAULT_THRESHOLD, Activity
 from binaural_localization.localization.estimate import Status
-from binaural_localization.localization.microphones import Microphones
+from binaural_localization.localization.microphones import Channels, Microphones
 from binaural_localization.localization.screening import screen
 
 DROPOUT_BLOCKS = blocks_in(0.2)
@@ -24,14 +24,9 @@ class Detection(NamedTuple):
     """A source stands out in it, and the channels can be believed."""
     obstacle: Status | None
     """Why nothing can be located: a fault, or `MUTED`."""
-    inverted: bool
-    """A microphone's polarity was the opposite of that expected, and has been corrected."""
     restlessness: float
     """Near 0 over steady noise, and 1 over babble."""
-    left_out: tuple[int, ...] = ()
-    """An array's microphones that were not used."""
-    failed: tuple[int, ...] = ()
-    """Those of them that have been out for long enough to report."""
+    channels: Channels
 
 
 class FrontEnd:
@@ -69,10 +64,11 @@ class FrontEnd:
         """The foreground of the next (microphones, blocks, samples), in the polarity that is
         expected, and with zeros for those that are left out."""
         screened, microphones, activity = screen(samples), self._microphones, self._activity
-        heard, detections, signs = self._foreground.begin(samples), [], None
+        heard, detections = self._foreground.begin(samples), []
+        rewired = False
         for index, (fault, flat) in enumerate(screened):
             if microphones.exclude(flat):
-                self._foreground.leave_out(microphones.left_out)
+                self._foreground.leave_out(microphones.channels.left_out)
             use, lead = self._use(uses[index], fault, muted), microphones.lead
             self._foreground.step(heard, use, speaking)
             inverted, (first, second) = lead.wiring.inverted, lead.ends
@@ -82,14 +78,12 @@ class FrontEnd:
             hit = activity.stands_out(block, rise, threshold, inverted, use)
             obstacle = microphones.fault or (Status.MUTED if muted else None)
             hit = hit and credible and not (obstacle or microphones.in_doubt)
-            flipped, left_out = microphones.flipped, microphones.left_out
-            state = (bool(flipped), activity.restlessness, left_out, microphones.failed)
-            detections.append(Detection(hit, obstacle, *state))
-            if flipped or left_out:
-                signs = np.ones(samples.shape[:2], np.float32) if signs is None else signs
-                signs[list(flipped), index] = -1
-                signs[list(left_out), index] = 0
-        return heard if signs is None else heard.rewired(signs), detections
+            channels = microphones.channels
+            detections.append(Detection(hit, obstacle, activity.restlessness, channels))
+            rewired = rewired or channels.inverted or bool(channels.left_out)
+        if rewired:
+            heard = heard.rewired(np.array([d.channels.signs for d in detections], np.float32).T)
+        return heard, detections
 
     def _use(self, use: Use, fault: Status | None, muted: bool) -> Use:
         """What a block is good for: `use`, unless something spoils it or the block before."""

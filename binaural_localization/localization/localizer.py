@@ -172,7 +172,7 @@ class Localizer:
     def follow(self, heard: Heard, time: float) -> Estimate:
         """The second half of `process`."""
         movement, measurement, detection, block = heard
-        hit, obstacle, inverted, restlessness, left_out, failed = detection
+        hit, obstacle, restlessness, (_, inverted, left_out, failed) = detection
         if left_out != self._left_out:
             self._left_out = left_out
             self._belief.leave_out(left_out)

@@ -6,6 +6,7 @@ Two ears are the lead pair.
 
 import itertools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,18 @@ FAILED_BLOCKS = blocks_in(0.2)
 """One that is out for a shorter time has only lost some audio, and is not reported."""
 _CULPRITS = {Status.DEAD_LEFT: LEFT, Status.DEAD_RIGHT: RIGHT, Status.MONO: RIGHT}
 _OF_EITHER = (Status.UNRELATED, Status.DELAYED)
+
+
+class Channels(NamedTuple):
+    """How the microphones are being used."""
+
+    signs: tuple[float, ...]
+    """0 for one that is left out, -1 for one whose polarity is being corrected, and else 1."""
+    inverted: bool = False
+    """Whether any sign is -1."""
+    left_out: tuple[int, ...] = ()
+    failed: tuple[int, ...] = ()
+    """Those of them that have been out for long enough to report."""
 
 
 class Watch:
@@ -88,11 +101,7 @@ class Microphones:
         """The blocks for which each has still to stay out."""
         self._blamed: set[int] = set()
         self._flat: set[int] = set()
-        self.left_out: tuple[int, ...] = ()
-        self.failed: tuple[int, ...] = ()
-        """Those of them that have been out for long enough to report."""
-        self.flipped: tuple[int, ...] = ()
-        """Those whose polarity is the opposite of that expected."""
+        self.channels = Channels((1.0,) * self._count)
         self.in_doubt = False
         """Whether another wiring of one of them fits better, but is not yet proven."""
         each = pairs_of(self._count).each
@@ -102,7 +111,7 @@ class Microphones:
         self._choose_lead()
 
     def exclude(self, flat: tuple[int, ...]) -> bool:
-        """Begin a block in which those give a constant. Returns whether `left_out` has changed."""
+        """Begin a block in which those give a constant. Returns whether others are now out."""
         if self._count == 2 or not (flat or self._blamed or any(self._owed)):
             return False
         self._flat, bad = {*flat}, self._blamed.union(flat)
@@ -110,15 +119,14 @@ class Microphones:
             min(blocks + 2, RELEARNING_BLOCKS) if one in bad else max(blocks - 1, 0)
             for one, blocks in enumerate(self._owed)
         ]
-        out, before = tuple(one for one, blocks in enumerate(owed) if blocks), self.left_out
-        self.left_out = out if len(out) <= self._count - 2 else ()
-        self.failed = tuple(
-            one for one in self.left_out if one in self.failed or owed[one] >= 2 * FAILED_BLOCKS
-        )
-        if self.left_out != before:
+        out, before = tuple(one for one, blocks in enumerate(owed) if blocks), self.channels
+        out = out if len(out) <= self._count - 2 else ()
+        failed = tuple(one for one in out if one in before.failed or owed[one] >= 2 * FAILED_BLOCKS)
+        self.channels = before._replace(left_out=out, failed=failed)
+        if out != before.left_out:
             self._choose_lead()
             self._reconsider()
-        return self.left_out != before
+        return out != before.left_out
 
     def examine(
         self, heard: Foreground, index: int, fault: Status | None, direct: bool
@@ -149,7 +157,7 @@ class Microphones:
 
     def _choose_lead(self) -> None:
         each = pairs_of(self._count).each
-        whole = (pair for pair, ends in enumerate(each) if not {*ends} & {*self.left_out})
+        whole = (pair for pair, ends in enumerate(each) if not {*ends} & {*self.channels.left_out})
         self.lead = self._watch(min(whole, key=lambda p: abs(self._metres[each[p]] - HEAD_METRES)))
         self._turns = itertools.cycle([w for w in self._watches.values() if w is not self.lead])
 
@@ -161,10 +169,15 @@ class Microphones:
         self._blamed |= {
             one for one, its in enumerate(own) if all(w.fault in _OF_EITHER for w in its)
         }
-        whole = [w for w in watches if not {*w.ends} & {*self.left_out}]
-        self.flipped = self._inverting({w.ends: w.flipped for w in whole})
+        left_out = self.channels.left_out
+        whole = [w for w in watches if not {*w.ends} & {*left_out}]
+        flipped = self._inverting({w.ends: w.flipped for w in whole})
         suspected = self._inverting({w.ends: w.flipped != w.wiring.in_doubt for w in whole})
-        self.in_doubt = suspected != self.flipped
+        self.in_doubt = suspected != flipped
+        signs = (
+            0.0 if i in left_out else -1.0 if i in flipped else 1.0 for i in range(self._count)
+        )
+        self.channels = self.channels._replace(signs=tuple(signs), inverted=bool(flipped))
 
     def _inverting(self, opposite: dict[tuple[int, int], bool]) -> tuple[int, ...]:
         """The fewest microphones that explain the most pairs' polarity. Of two ears, the right."""

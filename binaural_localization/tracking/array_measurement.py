@@ -10,7 +10,7 @@ from binaural_localization import angles
 from binaural_localization.model.array import MicrophoneArray
 from binaural_localization.model.model import Model
 from binaural_localization.tracking.circle import AZIMUTHS, COUNT, Density, mirror_about, refining
-from binaural_localization.tracking.measurement import Block, Measurement, Measurer, Tilt
+from binaural_localization.tracking.measurement import Evidence, Measurement, Measurer
 
 
 class ArrayMeasurer(Measurer):
@@ -29,10 +29,11 @@ class ArrayMeasurer(Measurer):
         self._sharpness *= len(working.positions) - 1
         self._lookup = lru_cache(maxsize=8)(self._seen_at)
 
-    def _of(self, row: Density, weight: float, best_possible: float, block: Block) -> Measurement:
+    def measure(self, evidence: Evidence, tilt: float, towards: float) -> Measurement:
+        (row, weight, best_possible, *_), degrees = evidence, round(math.degrees(tilt))
         grid = row.reshape(len(self._rings), -1).dot(self._refining)
-        if block.tilt.degrees or len(self._elevations) < len(self._rings):
-            cells, shares = self._lookup(block.tilt)
+        if degrees or len(self._elevations) < len(self._rings):
+            cells, shares = self._lookup(degrees, towards)
             lower, upper = grid.take(cells)
             grid = lower + shares * (upper - lower)
         if self._mirror is not None:
@@ -45,14 +46,14 @@ class ArrayMeasurer(Measurer):
         fit = (best - weight * self._floor) / best_possible
         return Measurement(lateral, 0.0, 0.0, fit, weight, heights)
 
-    def _seen_at(self, tilt: Tilt) -> tuple[NDArray[np.intp], Density]:
+    def _seen_at(self, degrees: int, towards: float) -> tuple[NDArray[np.intp], Density]:
         """For each level direction: the array's own cells below and above it, and how far up."""
-        ahead, left, up = angles.unit_vectors(AZIMUTHS - tilt.towards, self._elevations[:, None]).T
-        turned = (ahead + 1j * up) * np.exp(-1j * math.radians(tilt.degrees))
+        ahead, left, up = angles.unit_vectors(AZIMUTHS - towards, self._elevations[:, None]).T
+        turned = (ahead + 1j * up) * np.exp(-1j * math.radians(degrees))
         own = np.array([turned.real, left, turned.imag]).T
         azimuths, elevations = angles.azimuths_and_elevations(own)
         steps = np.arange(len(self._rings))
         rings = np.interp(np.abs(elevations) if self._flat else elevations, self._rings, steps)
         both = np.array([np.floor(rings), np.ceil(rings)], np.intp)
-        cells = both * COUNT + np.rint(np.degrees(azimuths + tilt.towards)).astype(np.intp) % COUNT
+        cells = both * COUNT + np.rint(np.degrees(azimuths + towards)).astype(np.intp) % COUNT
         return cells, (rings - both[0]).astype(np.float32)

@@ -154,7 +154,9 @@ class Belief:
         if track not in self._places:
             if self._prior[0] is not self._tracker.prior:
                 self._prior = self._tracker.prior, self._tracker.prior.dot(BINS)
-            self._places[track] = place = self._locator.place(track, self._prior[1], self._front_only)
+            self._places[track] = place = self._locator.place(
+                track, self._prior[1], self._front_only
+            )
             sided = abs(math.cos(place.azimuth)) > math.sin(SAME_PLACE) and not self._front_only
             if sided and track.id and track.has_turned and not track.silent_blocks:
                 self._hear_opinion(track, place.side_odds)

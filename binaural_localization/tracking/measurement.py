@@ -2,7 +2,6 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +15,8 @@ from binaural_localization.tracking.circle import COUNT, MIRROR, Density, refini
 _QUARTER = COUNT // 4
 FLAT = 5.0
 """In dB²: the variance over the bands that noise alone gives an ILD."""
-HEIGHT_DEVIATION = 20.0
-"""Degrees: that of the talkers' elevations in training."""
+HEIGHT_DEVIATION = math.radians(20)
+"""That of the talkers' elevations in training."""
 
 
 class Measurement(NamedTuple):
@@ -38,51 +37,49 @@ class Measurement(NamedTuple):
     """(an array's elevations, azimuths): what `lateral` is the highest of."""
 
 
-class Tilt(NamedTuple):
-    """The microphones' side that faces `towards`, in radians, is raised by whole `degrees`."""
+class Evidence(NamedTuple):
+    """One block's cues, scored."""
 
-    degrees: int = 0
-    towards: float = 0.0
-
-
-class Block(NamedTuple):
-    """Each band's ILD and weight, and how the microphones were held."""
-
+    row: Density
+    """The weighted sum of each direction's log-likelihoods."""
+    weight: float
+    best_possible: float
+    """What a perfect fit would have above the floor."""
     levels: Floats
     trust: Floats
-    tilt: Tilt
+    """Each band's ILD and weight."""
 
 
 class Measurer(ABC):
     """Scores cues against a model, and puts the result on the tracker's grid."""
 
     def __init__(self, model: Model, spread: Floats) -> None:
-        """`spread` takes the mixtures' log-likelihoods to the row that `_of` is given."""
+        """`spread` takes the mixtures' log-likelihoods to `Evidence.row`."""
         self._scorer = Scorer(model.mixtures, model.cues.log_floor)
         self._sharpness, self._floor = model.cues.sharpness, model.cues.log_floor
         self._spread, self._pairs = spread.astype(np.float32), pairs_of(model.microphones).count
         mixtures = model.mixtures
         own = self._scorer.log_likelihoods(mixtures.as_cues(mixtures.peaks()[None, :, 0, 0], 0))
-        self._ranges = (own[:, 0, 0] - self._floor).astype(np.float32)
+        ranges = own[:, 0, 0] - self._floor
+        self._ones_and_ranges = np.column_stack((np.ones_like(ranges), ranges)).astype(np.float32)
 
-    def measure(self, cues: Cues, tilts: Sequence[Tilt]) -> list[Measurement | None]:
+    def evidence(self, cues: Cues) -> list[Evidence | None]:
         """Each block's, or None where nothing stood above the background."""
         by_band = np.add.reduce(cues.weights, 1)
-        weights = np.add.reduce(by_band, 1).tolist()
-        found: list[Measurement | None] = [None] * len(weights)
-        if present := [index for index, weight in enumerate(weights) if weight > 1e-9]:
+        sums = by_band.dot(self._ones_and_ranges).tolist()
+        found: list[Evidence | None] = [None] * len(sums)
+        if present := [index for index, (weight, _) in enumerate(sums) if weight > 1e-9]:
             values, trust = cues if len(present) == len(found) else (part[present] for part in cues)
-            evidence = self._scorer.evidence(values, trust, self._pairs)
-            rows = evidence.astype(np.float32, copy=False) @ self._spread
-            ranges = by_band.dot(self._ranges).tolist()
-            for index, row in zip(present, rows, strict=True):
-                block = Block(cues.values[index, 0, :, -1], by_band[index], tilts[index])
-                found[index] = self._of(row, weights[index], ranges[index], block)
+            scores = self._scorer.evidence(values, trust, self._pairs)
+            rows = scores.astype(np.float32, copy=False).dot(self._spread)
+            for place, index in enumerate(present):
+                (weight, best_possible), levels = sums[index], cues.values[index, 0, :, -1]
+                found[index] = Evidence(rows[place], weight, best_possible, levels, by_band[index])
         return found
 
     @abstractmethod
-    def _of(self, row: Density, weight: float, best_possible: float, block: Block) -> Measurement:
-        """One block's, from its log-likelihoods."""
+    def measure(self, evidence: Evidence, tilt: float, towards: float) -> Measurement:
+        """For microphones whose side that faces `towards` is raised by `tilt`, in radians."""
 
 
 class EarsMeasurer(Measurer):
@@ -104,21 +101,22 @@ class EarsMeasurer(Measurer):
             levels = model.mixtures.means[:, :, 0, 1] @ self._spread
             self._levels = levels.T.astype(np.float32, order="C")
 
-    def _of(self, row: Density, weight: float, best_possible: float, block: Block) -> Measurement:
+    def measure(self, evidence: Evidence, tilt: float, towards: float) -> Measurement:
+        row, weight, best_possible, heard, trust = evidence
         front, behind = row[: 2 * _QUARTER + 1], row[2 * _QUARTER :]
         peaks = front.argmax(), behind.argmax() + 2 * _QUARTER
         best_front, best_behind = row.item(peaks[0]), row.item(peaks[1])
         shape = 0.0
         if self._levels is not None:
-            levels = np.array([block.levels, self._levels[peaks[0]], self._levels[peaks[1]]])
-            shape = _shape(levels, block.trust)
+            levels = np.array([heard, self._levels[peaks[0]], self._levels[peaks[1]]])
+            shape = _shape(levels, trust)
         best, scale = max(best_front, best_behind), self._sharpness / weight
         np.maximum(front[1:], behind[::-1], out=front[1:])
         lateral: Density = (front - best).take(self._folding)
         lateral *= scale
         fit = (best - weight * self._floor) / best_possible
         # The overlap of the heights that were trained with those that a tilted head meets.
-        trained = math.exp(-((block.tilt.degrees / HEIGHT_DEVIATION) ** 2) / 4)
+        trained = math.exp(-((tilt / HEIGHT_DEVIATION) ** 2) / 4)
         lean = (best_front - best_behind) * scale
         return Measurement(lateral, lean * trained, shape * trained, fit, weight)
 

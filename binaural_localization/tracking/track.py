@@ -73,6 +73,8 @@ def _paused(broadside: int | None) -> Density:
 
 
 _CHANGES = _speed_changes()
+_CHANGES_AND_SUM = np.vstack((_CHANGES, _ONES))
+_LEAST = np.float32(1e-15)  # Denormal numbers are slow.
 _USUAL_SPEEDS = np.linalg.matrix_power(_CHANGES, 2**12)[:, :1]
 
 
@@ -116,9 +118,9 @@ class Track:
         self.silent_blocks += 1
         self._unheard += 1
         if self._joint is not None:
-            self._joint = _CHANGES.dot(self._joint.take(_ORIGINS[self._blocks % 3]))
-            self._joint += 1e-15  # Denormal numbers are slow.
-            self.density = _ONES.dot(self._joint)
+            both = _CHANGES_AND_SUM.dot(self._joint.take(_ORIGINS[self._blocks % 3], mode="clip"))
+            both += _LEAST
+            self._joint, self.density = both[:-1], both[-1]
             if self._unheard > PAUSE_BLOCKS:
                 # One who probably stands is left there. Had they walked off, they would be new.
                 standing = self._joint[len(SPEEDS) // 2]
