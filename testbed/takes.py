@@ -67,11 +67,11 @@ def changed(one, change):
     return replace(one, audio=change(one.audio))
 
 
-def errors(model, directions, change=lambda audio: audio):
+def errors(model, directions, change=lambda audio: audio, on=None):
     """In degrees, for new speech from each of `directions`."""
-    takes = [take(degrees, seconds=1.5, seed=9) for degrees in directions]
+    takes = [take(degrees, seconds=1.5, on=on, seed=9) for degrees in directions]
     heard = [Localizer(model, RATE).process(change(one.audio))[-1].azimuth for one in takes]
-    return np.abs(np.degrees(heard) - directions)
+    return np.degrees(angles.distance(np.array(heard), np.radians(directions)))
 
 
 def sound(degrees, start, end, kind="speech", level_db=-30):
@@ -80,8 +80,10 @@ def sound(degrees, start, end, kind="speech", level_db=-30):
     return Sound(voice(kind, 7, round(start)), course, start, end - start, level_db)
 
 
-def robot(*sounds, **more):
-    scene = Scene(head(), 200, sounds, room=Room(), servo=Servo(), diffuse_noise_db=-60, **more)
+def robot(*sounds, on=None, **more):
+    scene = Scene(
+        on or head(), 200, sounds, room=Room(), servo=Servo(), diffuse_noise_db=-60, **more
+    )
     return SimulatedRobot(scene)
 
 

@@ -1,4 +1,4 @@
-"""The delay between the ears against azimuth, as any compact head has it."""
+"""The pairs' delays against azimuth, as any compact head or array has them."""
 
 from __future__ import annotations
 
@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from binaural_localization import angles
-from binaural_localization.calibration.sound import Array
+from binaural_localization.calibration.sound import Array, size_of
+from binaural_localization.model.array import THIN
 
 STRAY = 0.22
 """A delay further off the curve than this share of its amplitude belongs to another direction."""
@@ -19,6 +21,12 @@ _SOLIDITIES = np.linspace(0, 1, 5)
 _TILTS = np.radians(np.arange(-30, 31, 3))
 _SKEWS = np.linspace(-0.3, 0.3, 7)
 _MOST_PAIRS = 80
+ARRAY_STRAY = 0.42
+"""`STRAY` for an array, whose amplitude is a mean over all azimuths: a label that is 24° wrong."""
+_IN_STEP = 0.05
+"""The weight, in takes, of the belief that an array's channels have no delay of their own. A narrow
+arc cannot tell such a delay from a microphone that sits further back."""
+_MOST_TRIPLES = 200
 
 
 @dataclass(frozen=True)
@@ -39,26 +47,100 @@ class DelayCurve:
         shape = (sine + self.solidity * np.arcsin(sine)) / (1 + self.solidity * math.pi / 2)
         return np.asarray(self.offset + self.amplitude * shape * (1 + self.skew * cosine))
 
-    def azimuth_of(self, delay: float, near: float) -> float:
-        """The direction with this delay, in front of the ears or behind them as `near` is."""
+    def azimuth_of(self, delay: Array, near: float) -> float:
+        """The direction with this (1,) delay, in front of the ears or behind them as `near` is."""
         half = np.radians(np.arange(-90.0, 91)) + (math.pi if math.cos(near) < -1e-6 else 0)
         candidates = angles.wrap(half + self.tilt)
         return float(candidates[np.argmin(np.abs(self(candidates) - delay))])
 
     def strays(self, azimuths: Array, delays: Array) -> Array:
-        """Each delay's distance from those that its azimuth can have, where 1 is too far.
+        """Each (1,) delay's distance from those that its azimuth can have, where 1 is too far.
 
         From near an ear, sound reaches the other by two ways round the head, and the longer may be
         the louder. So there, any delay that is too long is still that of the side.
         """
-        expected, heard = ((one - self.offset) / self.amplitude for one in (self(azimuths), delays))
+        both = self(azimuths), delays[:, 0]
+        expected, heard = ((one - self.offset) / self.amplitude for one in both)
         near_an_ear = np.abs(np.sin(azimuths - self.tilt)) > math.cos(NEAR_AN_EAR)
         detour = near_an_ear & (heard * np.sign(expected) > np.abs(expected))
         return np.where(detour, 0, np.abs(heard - expected) / STRAY)
 
 
-def fit_curve(azimuths: Array, delays: Array) -> DelayCurve:
-    """The curve through most of the delays, whatever a minority of them does."""
+@dataclass(frozen=True, eq=False)
+class PlaneWave:
+    """The delays of bare microphones anywhere. A shell stretches them, but keeps their course."""
+
+    terms: Array
+    """(3, pairs) in seconds: the constant, and what the azimuth's cosine and sine add."""
+
+    def __call__(self, azimuths: Array) -> Array:
+        return np.asarray(_harmonics(azimuths) @ self.terms)
+
+    @property
+    def offset(self) -> float:
+        """The size of the delays that no direction changes."""
+        return float(size_of(self.terms[0]))
+
+    @property
+    def amplitude(self) -> float:
+        """The size of the others, over all azimuths."""
+        return float(size_of(self.terms[1:].ravel()))
+
+    @property
+    def tilt(self) -> float | None:
+        """As a `DelayCurve`'s, for microphones in a line. None for those that hear all round."""
+        axes, extents, _ = np.linalg.svd(self.terms[1:], full_matrices=False)
+        if extents[1] >= THIN * extents[0]:
+            return None
+        return math.atan2(axes[1, 0], axes[0, 0]) % math.pi - math.pi / 2
+
+    def azimuth_of(self, delays: Array, near: float) -> float:
+        """The direction with these delays: of a line's two, that on the side of `near`."""
+        candidates = angles.grid(360)
+        candidates = candidates[same_side(candidates, near, self.tilt)]
+        return float(candidates[np.argmin(size_of(self(candidates) - delays))])
+
+    def strays(self, azimuths: Array, delays: Array) -> Array:
+        """Each take's distance from the delays of its azimuth, where 1 is too far."""
+        return np.asarray(size_of(self(azimuths) - delays) / (ARRAY_STRAY * self.amplitude))
+
+
+def same_side(azimuths: Array, near: float, tilt: float | None) -> NDArray[np.bool_]:
+    """Which are before the microphones' line, or behind it, as `near` is. With no line, all."""
+    if tilt is None:
+        return np.ones(len(azimuths), bool)
+    return np.asarray(np.cos(azimuths - tilt) * np.copysign(1, np.cos(near - tilt)) >= 0)
+
+
+def fit_curve(azimuths: Array, delays: Array) -> DelayCurve | PlaneWave:
+    """The curve through most of (takes, pairs) delays, whatever a minority of them does.
+
+    Two ears are known to be left and right. Of an array, nothing is known.
+    """
+    if delays.shape[1] == 1:
+        return _fit_ears(azimuths, delays[:, 0])
+    rng = np.random.default_rng(0)
+    tolerance = ARRAY_STRAY * np.median(size_of(delays)) + 1e-9
+    triples = [rng.permutation(len(delays))[:3] for _ in range(_MOST_TRIPLES)]
+    waves = [plane_wave(azimuths[some], delays[some]) for some in triples]
+    misses = min((size_of(wave(azimuths) - delays) / tolerance for wave in waves), key=_cost)
+    near = misses < max(1, np.median(misses))
+    return plane_wave(azimuths[near], delays[near])
+
+
+def plane_wave(azimuths: Array, delays: Array) -> PlaneWave:
+    """The least-squares fit to all of (takes, pairs) delays."""
+    basis = _harmonics(azimuths)
+    return PlaneWave(
+        np.linalg.solve(basis.T @ basis + np.diag([_IN_STEP, 1e-6, 1e-6]), basis.T @ delays)
+    )
+
+
+def _harmonics(azimuths: Array) -> Array:
+    return np.column_stack([np.ones_like(azimuths), np.cos(azimuths), np.sin(azimuths)])
+
+
+def _fit_ears(azimuths: Array, delays: Array) -> DelayCurve:
     first, second = np.triu_indices(len(delays), 1)
     apart = np.abs(np.sin(azimuths[first]) - np.sin(azimuths[second]))
     pairs = np.random.default_rng(0).permutation(np.flatnonzero(apart >= 0.3 * apart.max()))

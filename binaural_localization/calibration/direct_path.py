@@ -1,4 +1,4 @@
-"""The direct sound's response between the ears, from a sound heard in a room."""
+"""The direct sound's response between each pair of microphones, from a sound heard in a room."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import convolve1d
 
 from binaural_localization.calibration.sound import FREQUENCIES, Array, CrossSpectra
-from binaural_localization.cues.spectra import REAL
 
 SMOOTHING_HZ = 80 + 0.06 * FREQUENCIES
 """A reflection ripples the spectrum once per 1/delay, a head's own shape much more slowly."""
@@ -23,10 +23,13 @@ _KERNEL /= _KERNEL.sum(axis=0)
 
 @dataclass(frozen=True, eq=False)
 class DirectPath:
-    """The left ear over the right, at each of `FREQUENCIES`."""
+    """Each pair's first microphone over its second, as the left ear over the right.
 
-    delay: float
-    """Seconds by which the left ear leads."""
+    But for `delays`, all are (pairs, FREQUENCIES).
+    """
+
+    delays: Array
+    """Seconds by which the first leads."""
     remainder: NDArray[np.complex128]
     """The phase that the delay leaves, as unit vectors. An inverted ear's sign is in it."""
     level_db: Array
@@ -36,15 +39,15 @@ class DirectPath:
     @property
     def cross(self) -> NDArray[np.complex128]:
         """The whole phase, as unit vectors."""
-        return self.remainder * _turn(self.delay)
+        return self.remainder * _turn(self.delays)
 
 
-def direct_covariance(sound: CrossSpectra, polarity: int) -> Array:
-    """(4, FREQUENCIES): the sum of the blocks, each counted as far as it agrees with the rest.
+def direct_covariance(sound: CrossSpectra, polarity: Array) -> Array:
+    """(rows, FREQUENCIES): the sum of the blocks, each counted as far as it agrees with the rest.
 
     That leaves out the ends of words, where the room dominates, and sounds from elsewhere.
     """
-    cross = polarity * _turn(sound.delay(polarity))
+    cross = polarity[:, None] * _turn(sound.delays(polarity))
     for _ in range(2):
         weights = np.maximum(sound.agreement(cross), 0) ** 2
         weights /= max(np.quantile(weights, 0.9), 1e-9)
@@ -53,27 +56,27 @@ def direct_covariance(sound: CrossSpectra, polarity: int) -> Array:
     return covariance
 
 
-def direct_path(covariances: Sequence[Array], polarity: int) -> DirectPath:
+def direct_path(covariances: Sequence[Array], polarity: Array) -> DirectPath:
     """One direction's path, from the `direct_covariance` of each of its takes."""
     total = CrossSpectra(np.stack(covariances, axis=1))
-    delay = total.delay(polarity)
-    left, right = np.maximum(total.blocks[:REAL].sum(axis=1) @ _KERNEL, 0)
-    cross = (total.cross / _turn(delay)) @ _KERNEL
+    delays = total.delays(polarity)
+    left, right = np.maximum(total.powers @ _KERNEL, 0)[total.pairs.ends]
+    cross = (total.cross / _turn(delays)) @ _KERNEL
     strength = np.abs(cross) + 1e-12
     # Smoothed, the room is noise of equal power in both ears, which leaves the principal
     # eigenvector alone. The plain ratio of the powers would be pulled towards 0 dB.
     level_db = 20 / math.log(10) * np.arcsinh((left - right) / (2 * strength))
     coherence = strength / (np.sqrt(left * right) + 1e-9)
     # Smoothing must not make up evidence beyond the end of a take's band.
-    nearby = np.convolve(total.blocks[:REAL].sum(axis=(0, 1)), np.ones(9), "same")
+    nearby = convolve1d(total.powers[total.pairs.ends].sum(axis=0), np.ones(9), mode="constant")
     evidence = np.clip(nearby, 0, left + right) * np.clip(coherence - 0.15, 0, 1) ** 2
     return DirectPath(
-        delay,
+        delays,
         np.exp(1j * np.angle(cross)),
         np.clip(level_db, -MOST_LEVEL_DB, MOST_LEVEL_DB),
         evidence**2 / (evidence**2 + HALF_TRUST**2),
     )
 
 
-def _turn(delay: float) -> NDArray[np.complex128]:
-    return np.asarray(np.exp(1j * math.tau * FREQUENCIES * delay))
+def _turn(delays: Array) -> NDArray[np.complex128]:
+    return np.asarray(np.exp(1j * math.tau * FREQUENCIES * delays[:, None]))

@@ -18,6 +18,7 @@ from binaural_localization.calibration.takes import (
     CLIPPED_SHARE,
     Flaw,
     Take,
+    channel_advice,
     hear_takes,
     sources,
 )
@@ -26,7 +27,7 @@ from binaural_localization.errors import BinauralError
 
 BACKGROUND_SECONDS = 2.0
 ATTEMPTS = 3
-_WORTH_REPEATING = (Flaw.SILENT, Flaw.SHORT, Flaw.CLIPPED, Flaw.NOISY)
+_WORTH_REPEATING = (Flaw.SILENT, Flaw.SHORT, Flaw.CLIPPED, Flaw.NOISY, Flaw.CHANNEL)
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Guide:
     """Seconds to get to the next place."""
     seconds: float
     """The least length of a take."""
+    channels: Sequence[int] = ()
+    """What the user calls an array's microphones."""
 
     def background(self) -> Procedure[ChunkBuffer]:
         self.say("Keep quiet for a moment, with any loudspeaker off.")
@@ -57,7 +60,10 @@ class Guide:
                 take = yield from self.take(azimuth, floor, f"{number} of {len(azimuths)}")
                 if (flaw := flaw_of(take, floor)) is None:
                     break
-                problem = f"{flaw.value.capitalize()} at {take.name}. {flaw.advice}"
+                advice = flaw.advice
+                if flaw is Flaw.CHANNEL:
+                    advice = channel_advice(take.audio, take.sample_rate, self.channels)
+                problem = f"{flaw.value.capitalize()} at {take.name}. {advice}"
                 if not attempts_left or flaw not in _WORTH_REPEATING:
                     raise BinauralError(problem)
                 self.say(problem)
@@ -72,6 +78,8 @@ def flaw_of(take: Take, floor: Array) -> Flaw | None:
     (source,) = sources(heard, floor)
     if isinstance(source, Flaw):
         return source
+    if heard[0].channel_faults:
+        return Flaw.CHANNEL
     return Flaw.CLIPPED if heard[0].analysis.clipped > CLIPPED_SHARE else None
 
 
@@ -82,4 +90,5 @@ def place(azimuth: float) -> str:
     if size % 180 == 0:
         return f"straight {'behind' if size else 'ahead of'} the robot"
     hint = {45: ", halfway to its ear", 90: ", in line with its ears"}.get(size, "")
+    hint = hint or (", behind it" if size > 90 else "")
     return f"{size}° to the robot's own {side}{hint}"

@@ -7,17 +7,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from binaural_localization.audio.timebase import block_length
 from binaural_localization.calibration.listening import ChunkBuffer
-from binaural_localization.cues.spectra import (
-    FRAME_AGE,
-    IMAGINARY,
-    LEFT,
-    REAL,
-    RIGHT,
-    Spectra,
-    bin_frequencies,
-)
+from binaural_localization.calibration.sound import LAGS, Array, cut_into_blocks
+from binaural_localization.cues.pairs import pairs_of
+from binaural_localization.cues.spectra import FRAME_AGE, Spectra, bin_frequencies
 
 LATENCIES = np.arange(-0.2, 0.4, 0.005)
 """Seconds. A sweep waits too briefly after each turn to hear later audio."""
@@ -26,16 +19,16 @@ PRECISION = 0.02
 
 
 def measure_latency(
-    turns: Sequence[ChunkBuffer], delays: Mapping[float, float], polarity: int
+    turns: Sequence[ChunkBuffer], delays: Mapping[float, Array], polarity: Array
 ) -> float | None:
-    """The lag at which the interaural delay best follows the yaw, or None if none stands out.
+    """The lag at which the delays best follow the yaw, or None if none stands out.
 
-    `delays` are those of the source at the yaws where the head rested. The score is the steered
-    response power along the delay's course, and its error the jackknife's over the turns.
+    `delays` are the pairs' for the source at the yaws where the head rested. The score is the
+    steered response power along the delay's course, and its error the jackknife's over the turns.
     """
     if len(turns) < 3:
         return None
-    scores = polarity * np.array([_steered_power(turn, delays) for turn in turns])
+    scores = np.array([_steered_power(turn, delays) @ polarity for turn in turns])
     left_out = LATENCIES[np.argmax(scores.sum(axis=0) - scores, axis=1)]
     best = int(np.argmax(scores.sum(axis=0)))
     precise = math.sqrt(len(turns) - 1) * left_out.std() <= PRECISION
@@ -53,22 +46,25 @@ def latency_note(measured: float | None, allowed_for: float) -> str:
     return f"{finding}. Give the localizer audio_latency_s: {total:.2f}"
 
 
-def _steered_power(turn: ChunkBuffer, delays: Mapping[float, float]) -> list[float]:
-    rate, length = turn.sample_rate, block_length(turn.sample_rate)
-    count = len(audio := turn.audio) // length
-    samples = np.ascontiguousarray(audio[: count * length].T, np.float32).reshape(2, count, length)
-    blocks = Spectra(rate).covariances(samples).mean(axis=2, dtype=float).swapaxes(0, 1)
-    coherence = (blocks[REAL] + 1j * blocks[IMAGINARY]) / np.sqrt(
-        blocks[LEFT] * blocks[RIGHT] + 1e-40
+def _steered_power(turn: ChunkBuffer, delays: Mapping[float, Array]) -> Array:
+    """(LATENCIES, pairs)."""
+    rate, samples = turn.sample_rate, cut_into_blocks(turn.audio, turn.sample_rate)
+    (microphones, count, length), pairs = samples.shape, pairs_of(len(samples))
+    blocks = (
+        Spectra(rate, microphones).covariances(samples).mean(axis=2, dtype=float).swapaxes(0, 1)
     )
+    real, imaginary = np.split(blocks[microphones:], 2)
+    coherence = (real + 1j * imaginary) / np.sqrt(blocks[pairs.ends].prod(axis=0) + 1e-40)
     times = np.arange(1, count + 1) * length / rate - FRAME_AGE
     ends = np.cumsum([chunk.seconds for chunk in turn.chunks])
     course = np.array([chunk.yaw for chunk in turn.chunks], float)
     known, rests = np.isfinite(course), sorted(delays)
+    yaws = np.interp(times - LATENCIES[:, None], ends[known], course[known])
     powers = []
-    for latency in LATENCIES:
-        yaws = np.interp(times - latency, ends[known], course[known])
-        expected = np.interp(yaws, rests, [delays[yaw] for yaw in rests])
-        steering = np.exp(1j * math.tau * expected[:, None] * bin_frequencies(rate))
-        powers.append(float(np.vdot(steering, coherence).real))
-    return powers
+    for own, at_rest in zip(coherence, np.transpose([delays[yaw] for yaw in rests]), strict=True):
+        # Each block's correlation, once, over the delays that this pair passes through.
+        tried = np.arange(at_rest.min(), at_rest.max() + 2 * LAGS[1], LAGS[1])
+        correlation = (own @ np.exp(-1j * math.tau * bin_frequencies(rate)[:, None] * tried)).real
+        steps = np.round((np.interp(yaws, rests, at_rest) - tried[0]) / LAGS[1]).astype(int)
+        powers.append(correlation[np.arange(count), steps].sum(axis=1))
+    return np.transpose(powers)

@@ -19,7 +19,7 @@ PATIENCE_SECONDS = 15.0
 
 @dataclass(frozen=True, eq=False)
 class YawChunk:
-    """A chunk of (frames, 2) float audio, and the head's yaw at its end if that is known."""
+    """Float audio as (frames, microphones), and the head's yaw at its end if that is known."""
 
     audio: Audio
     sample_rate: int

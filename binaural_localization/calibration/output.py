@@ -1,6 +1,6 @@
 """From a verdict to a model file, without ever losing the model that was there."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,13 +19,23 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
     Outputs(path, inputs=inputs)
 
 
-def fit(verdict: Verdict, origin: str, progress: Progress | None = None) -> Model:
-    """The model of a good verdict. A failed one raises its reason."""
+def fit(
+    verdict: Verdict, origin: str, progress: Progress | None = None, channels: Sequence[int] = ()
+) -> Model:
+    """The model of a good verdict, with an array's `channels`. A failed one raises its reason."""
     if verdict.responses is None:
         raise BinauralError(verdict.failure)
     model = train(replace(verdict.responses, origin=origin), TrainingOptions(), progress)
     record = {"left_out_error_deg": round(verdict.error_deg, 2), "takes": len(verdict.takes)}
-    return replace(model, training={**model.training, "calibration": record})
+    model = replace(model, training={**model.training, "calibration": record})
+    return with_channels(model, channels)
+
+
+def with_channels(model: Model, channels: Sequence[int] | None) -> Model:
+    """An array's model that remembers where its microphones are in the device's stream."""
+    if model.array is None or not channels:
+        return model
+    return replace(model, array=replace(model.array, channels=tuple(channels)))
 
 
 def write(model: Model, path: Path) -> str:

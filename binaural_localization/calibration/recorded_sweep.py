@@ -10,6 +10,7 @@ import numpy as np
 
 from binaural_localization import angles
 from binaural_localization.behaviour.joint import STILL
+from binaural_localization.calibration.delay_curve import plane_wave
 from binaural_localization.calibration.listening import (
     STEP_SECONDS,
     WINDOW_SECONDS,
@@ -17,7 +18,7 @@ from binaural_localization.calibration.listening import (
     YawChunk,
 )
 from binaural_localization.calibration.side_check import SWAPPED_EARS, SideCheck
-from binaural_localization.calibration.sound import Array, CrossSpectra, hear, polarity_of
+from binaural_localization.calibration.sound import Array, CrossSpectra, hear, polarity_of, size_of
 from binaural_localization.calibration.sweep import NEAR
 from binaural_localization.calibration.takes import HeardTake, Take, hear_takes, sources
 from binaural_localization.errors import BinauralError
@@ -26,19 +27,23 @@ SETTLE_SECONDS = 0.3
 LEAST_REST_SECONDS = 1.0
 LONGEST_TAKE_SECONDS = 30.0
 LEAST_REAR_TAKES = 3
+REAR_MISFIT = 0.5
+"""A second sweep from behind must leave less than this share of the delays' misfit."""
 
 
 @dataclass(frozen=True, eq=False)
 class RecordedSweep:
     takes: list[HeardTake]
     floor: Array | None
-    left_was_heard: bool
-    """Whether it opens with a sound from the left, which shows that the ears are not swapped."""
+    left: Array | None
+    """The delays of the sound from the left that it opens with, if it does. That shows that two
+    ears are not swapped, and which way round an array is."""
 
 
 def read_sweep(chunks: Iterable[YawChunk], mounting_yaw: float = 0.0) -> RecordedSweep:
     """The source is straight ahead of yaw 0 and, for a second sweep, straight behind."""
-    side_check, at_side_check = SideCheck(), set()
+    side_check = SideCheck()
+    at_side_check = set()
 
     def takes() -> Iterator[Take]:
         for index, (rest, start, yaw, buffer) in enumerate(_rests(chunks)):
@@ -60,15 +65,19 @@ def read_sweep(chunks: Iterable[YawChunk], mounting_yaw: float = 0.0) -> Recorde
             "with 3 s at each stop, as calibrate.launch.xml does."
         )
     swept = [take for index, take in enumerate(heard) if index not in at_side_check]
-    delays = _delays(swept, None)
-    known = delays[np.isfinite(delays)]
-    # With ears that sit unevenly, a source ahead has a delay too, but a small one.
-    cued = len(known) > 1 and abs(side_check.side) > 0.4 * np.ptp(known) / 2 > 0
-    if cued and side_check.side < 0:
+    if not _opens_from_the_side(side_check, swept):
+        return RecordedSweep(_with_rear(heard, None), None, None)
+    if side_check.swapped:
         raise BinauralError(SWAPPED_EARS)
-    floor = side_check.floor if cued else None
-    chosen = swept if cued else heard
-    return RecordedSweep(_with_rear(chosen, _delays(chosen, floor)), floor, bool(cued))
+    return RecordedSweep(_with_rear(swept, side_check.floor), side_check.floor, side_check.side)
+
+
+def _opens_from_the_side(side_check: SideCheck, swept: list[HeardTake]) -> bool:
+    if side_check.side is None or len(side_check.side) > 1:
+        return side_check.left_behind()
+    _, delays = _delays(swept, None)
+    # With ears that sit unevenly, a source ahead has a delay too, but a small one.
+    return bool(len(delays) > 1 and size_of(side_check.side) > 0.4 * np.ptp(delays) / 2 > 0)
 
 
 def _rests(chunks: Iterable[YawChunk]) -> Iterator[tuple[int, float, float, ChunkBuffer]]:
@@ -95,31 +104,30 @@ def _then_an_end(chunks: Iterable[YawChunk]) -> Iterator[YawChunk]:
     yield YawChunk(np.zeros((0, 2)), 1)
 
 
-def _delays(takes: list[HeardTake], floor: Array | None) -> Array:
-    found = sources(takes, floor)
-    polarity = polarity_of([one for one in found if isinstance(one, CrossSpectra)])
-    return np.array(
-        [one.delay(polarity) if isinstance(one, CrossSpectra) else math.nan for one in found]
-    )
+def _delays(takes: list[HeardTake], floor: Array | None) -> tuple[list[int], Array]:
+    """The indices of the takes that have a source, and its (takes, pairs) delays."""
+    found = {i: one for i, one in enumerate(sources(takes, floor)) if isinstance(one, CrossSpectra)}
+    polarity = polarity_of(list(found.values()))
+    return list(found), np.array([one.delays(polarity) for one in found.values()])
 
 
-def _with_rear(takes: list[HeardTake], delays: Array) -> list[HeardTake]:
-    """From where the delay begins to run against the neck, the source is behind."""
-    sines = np.sin([take.azimuth for take in takes])
-    lateral = np.flatnonzero((np.abs(sines) > 0.2) & np.isfinite(delays))
-    if len(lateral) < 2 * LEAST_REAR_TAKES:
+def _with_rear(takes: list[HeardTake], floor: Array | None) -> list[HeardTake]:
+    """From where the delays begin to run against the neck, the source is behind."""
+    indices, delays = _delays(takes, floor)
+    azimuths = np.array([takes[index].azimuth for index in indices])
+    lateral = np.abs(np.sin(azimuths)) > 0.2
+    indices, azimuths, delays = np.array(indices)[lateral], azimuths[lateral], delays[lateral]
+    if len(indices) < 2 * LEAST_REAR_TAKES:
         return takes
-    central = delays[(np.abs(sines) <= 0.2) & np.isfinite(delays)]
-    centre = np.median(central) if len(central) else 0.0
-    votes = np.cumsum(np.sign(sines * (delays - centre))[lateral])
-    before, after = votes, votes[-1] - votes
-    last = int(np.argmax(np.abs(before - after)))
-    if (
-        before[last] * after[last] >= 0
-        or min(abs(before[last]), abs(after[last])) < LEAST_REAR_TAKES
-    ):
+
+    def misfit(first_behind: int) -> float:
+        labels = azimuths + math.pi * (np.arange(len(azimuths)) >= first_behind)
+        return float(size_of(plane_wave(labels, delays)(labels) - delays).sum())
+
+    first = min(range(LEAST_REAR_TAKES, len(indices) - LEAST_REAR_TAKES + 1), key=misfit)
+    if misfit(first) > REAR_MISFIT * misfit(len(indices)):
         return takes
     # Between the two sweeps, a take at the centre could be from either side.
-    rear = takes[lateral[last + 1] :]
+    rear = takes[indices[first] :]
     turned = [replace(take, azimuth=angles.wrap(take.azimuth + math.pi)) for take in rear]
-    return takes[: lateral[last] + 1] + turned
+    return takes[: indices[first - 1] + 1] + turned

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,8 +21,8 @@ from binaural_localization.calibration.listening import (
     record_source,
 )
 from binaural_localization.calibration.side_check import SWAPPED_EARS, SideCheck
-from binaural_localization.calibration.sound import polarity_of
-from binaural_localization.calibration.takes import Take, channel_fault, source_in
+from binaural_localization.calibration.sound import Array, polarity_of
+from binaural_localization.calibration.takes import Take, channel_advice, source_in
 from binaural_localization.calibration.verdict import degrees
 from binaural_localization.errors import BinauralError
 from binaural_localization.settings import setting
@@ -75,7 +76,9 @@ class Sweep:
         limits: tuple[float, float],
         store: TakeStore,
         mounting_yaw: float = 0.0,
+        channels: Sequence[int] = (),
     ) -> None:
+        """`channels` are what the user calls an array's microphones."""
         if abs(mounting_yaw) > MOST_MOUNTING:
             raise BinauralError(
                 f"The microphones face {degrees(mounting_yaw)} from the head's front. Calibrate "
@@ -98,9 +101,9 @@ class Sweep:
         self.latency: float | None = None
         """Seconds by which the audio proved later than the yaws that came with it."""
         self._turns: list[ChunkBuffer] = []
-        self._polarity = 1
+        self._polarity, self._channels = np.ones(1), channels
         self._settings, self._store, self._mounting_yaw = settings, store, mounting_yaw
-        self._front_delays: dict[float, float] = {}
+        self._front_delays: dict[float, Array] = {}
         self._procedure = self._run()
         next(self._procedure)
 
@@ -136,15 +139,16 @@ class Sweep:
     def _open(self) -> Procedure[None]:
         buffer, side_check = ChunkBuffer(), self.side_check
         self.prompt = _FROM_THE_LEFT
-        while side_check.ahead() is None:
-            window = yield from next_window(buffer)
-            side_check.hear(window)
-            if side_check.floor is window.floor:
-                quietest = (buffer.audio, buffer.sample_rate)
-            self.prompt = _FROM_AHEAD if side_check.side else _FROM_THE_LEFT
-            if fault := channel_fault(buffer.audio, buffer.sample_rate):
-                self.prompt += f" {fault.advice}"
-        if side_check.side < 0:
+        while not side_check.ahead():
+            analysis = yield from next_window(buffer)
+            window = buffer.audio, buffer.sample_rate
+            side_check.hear(analysis)
+            if side_check.floor is analysis.floor:
+                quietest = window
+            self.prompt = _FROM_THE_LEFT if side_check.side is None else _FROM_AHEAD
+            if advice := channel_advice(*window, self._channels):
+                self.prompt += f" {advice}"
+        if side_check.swapped:
             raise BinauralError(SWAPPED_EARS)
         self._store.keep_background(*quietest)
 
@@ -171,7 +175,7 @@ class Sweep:
                 )
             if not bearing:
                 self._polarity = polarity_of([source])
-                self._front_delays[goal] = source.delay(self._polarity)
+                self._front_delays[goal] = source.delays(self._polarity)
             azimuth = angles.wrap(bearing - yaw - self._mounting_yaw)
             self._store.keep(Take(degrees(azimuth), azimuth, buffer.audio, buffer.sample_rate))
 
@@ -179,23 +183,25 @@ class Sweep:
         """Ahead and behind sound alike to a centred head. To a turned one they change sides."""
         self.prompt = _FROM_BEHIND
         turned = min(self._stops[::-1], key=lambda yaw: abs(abs(yaw) - math.pi / 4))
-        centre = self._front_delays[0.0]
-        front = self._front_delays[turned] - centre
+        ahead = self._front_delays[0.0]
+        # What two ears' delay is ahead, it is behind too. An array's change their sign.
+        centre = ahead if len(ahead) == 1 else 0 * ahead
+        front, behind = self._front_delays[turned] - centre, centre - ahead
 
         def changed_sides() -> bool:
-            delay = self.side_check.standing()
-            return delay is not None and (delay - centre) * front < -0.4 * front**2
+            delays = self.side_check.standing()
+            return delays is not None and (delays - centre) @ front < -0.4 * front @ front
 
         steps = round(REAR_SECONDS / STEP_SECONDS)
         for goal, arrived in (
             (turned, changed_sides),
-            (0.0, lambda: self.side_check.ahead() is not None),
+            (0.0, lambda: self.side_check.stands_at(behind)),
         ):
             yield from self._turn(goal)
             self.side_check.forget_place()
             buffer = ChunkBuffer()
             while not arrived():
-                self.side_check.hear((yield from next_window(buffer)))
+                self.side_check.follow((yield from next_window(buffer)))
                 if (steps := steps - 1) < 0:
                     self.notes.append("No source was heard behind, so only the front is measured.")
                     return False

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +13,9 @@ import soundfile
 
 from binaural_localization.audio.file import AudioFile
 from binaural_localization.audio.pcm import to_float
-from binaural_localization.audio.recording import ReadOptions
+from binaural_localization.audio.recording import Kind, ReadOptions
 from binaural_localization.bags.files import is_bag
+from binaural_localization.calibration.channels.choice import microphones_on, reading_of
 from binaural_localization.calibration.sound import Array, Audio, hear
 from binaural_localization.calibration.takes import Take, check_length
 from binaural_localization.errors import BinauralError
@@ -27,14 +28,35 @@ _UNKNOWN_FRAMES = 2**62
 """libsndfile gives a length near the greatest count where a header has none."""
 
 
+def read_take(
+    path: Path, options: ReadOptions, enough: float = math.inf
+) -> tuple[Audio, int, list[str]]:
+    """A file's or a bag's audio up to `enough` seconds, its rate, and the reader's notes."""
+    chunks, seconds = [], 0.0
+    with open_recording(path, options) as recording:
+        for event in recording.events():
+            if event.kind is Kind.AUDIO:
+                chunks.append(event.message)
+                _check_take(path, seconds := seconds + event.message.duration)
+            if seconds >= enough:
+                recording.notes.append(f"Only the first {seconds:.0f} s were heard.")
+                break
+    audio = to_float(np.concatenate([chunk.samples for chunk in chunks]))
+    return audio, chunks[0].sample_rate, recording.notes
+
+
 class TakeFolder:
     """Labelled recordings and, if there is a `background.wav`, the room alone."""
 
-    def __init__(self, path: Path, ears: tuple[int, int] | None = None) -> None:
+    def __init__(self, path: Path, options: ReadOptions | None = None) -> None:
         self.labels = read_labels(path, with_background=True)
         self.notes: list[str] = []
-        self._background, self._options = background_file(path), ReadOptions(ears=ears)
-        check_length(sum(_stated_seconds(label.path) for label in self.labels))
+        self._width = 0
+        options = options or ReadOptions()
+        self._background = background_file(path)
+        self.options = ReadOptions(ears=options.ears, microphones=options.microphones)
+        seconds = sum(_stated_seconds(label.path) for label in self.labels)
+        check_length(seconds, options.microphones.count or 2)
         if self._background:
             _stated_seconds(self._background)
 
@@ -42,18 +64,24 @@ class TakeFolder:
         for label in self.labels:
             yield Take(label.path.name, label.azimuth, *self._read(label.path))
 
+    def background(self) -> tuple[Audio, int] | None:
+        """The room alone, and its rate."""
+        return self._read(self._background) if self._background else None
+
     def floor(self) -> Array | None:
         """The background's power in each bin."""
-        return hear(*self._read(self._background)).floor if self._background else None
+        return hear(*room).floor if (room := self.background()) else None
 
     def _read(self, path: Path) -> tuple[Audio, int]:
-        chunks, seconds = [], 0.0
-        with open_recording(path, self._options) as recording:
-            for event in recording.events():
-                chunks.append(event.message)
-                _check_take(path, seconds := seconds + event.message.duration)
-        self.notes += [note for note in recording.notes if note not in self.notes]
-        return to_float(np.concatenate([chunk.samples for chunk in chunks])), chunks[0].sample_rate
+        audio, sample_rate, notes = read_take(path, self.options)
+        self._width = self._width or audio.shape[1]
+        if audio.shape[1] != self._width:
+            raise BinauralError(
+                f"{path} has {audio.shape[1]} channels, and other takes have {self._width}. "
+                "Record them all alike, or choose channels with --ears."
+            )
+        self.notes += [note for note in notes if note not in self.notes]
+        return audio, sample_rate
 
 
 def _stated_seconds(path: Path) -> float:
@@ -74,10 +102,11 @@ def _check_take(path: Path, seconds: float) -> None:
 class TakeWriter:
     """A new folder beside a model, which can be calibrated from after every take."""
 
-    def __init__(self, model_path: Path) -> None:
+    def __init__(self, model_path: Path, channels: Sequence[int] = ()) -> None:
+        """`channels` are an array's on its device. Its files keep the order they have there."""
         self.path: Path | None = None
         """None until something is kept."""
-        self._model_path = model_path
+        self._model_path, self.channels = model_path, tuple(channels)
         self._rows = ["file,azimuth_deg"]
 
     def keep(self, take: Take) -> None:
@@ -103,11 +132,18 @@ class TakeWriter:
             self.path = path
         return self.path
 
+    def takes(self) -> TakeFolder:
+        """What has been kept, with the microphones in the order in which they were given."""
+        return TakeFolder(self.folder(), reading_of(ReadOptions(ears=self.channels or None)))
+
     def whereabouts(self) -> str:
         """Where the recordings are, and the command that calibrates from them."""
         command = ["binaural", "calibrate", str(self.path), "-o", str(self._model_path)]
+        if self.channels:
+            command += ["--ears", ",".join(map(str, self.channels))]
         return f"The recordings are in {self.path}. To use them again: {shlex.join(command)}"
 
     def _write(self, outputs: Outputs, name: str, audio: Audio, sample_rate: int) -> None:
+        audio = microphones_on(self.channels).as_stream(audio)
         with outputs.draft(self.folder() / name) as draft:
             soundfile.write(os.fsencode(draft), audio, sample_rate, "FLOAT", format="WAV")

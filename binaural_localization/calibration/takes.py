@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
 import numpy as np
 
 from binaural_localization.audio.timebase import block_length
+from binaural_localization.calibration.channels.detection import channel_faults
+from binaural_localization.calibration.channels.faults import Fault, Kind, advice_on, lasting
 from binaural_localization.calibration.sound import (
     BATCH_BLOCKS,
     Analysis,
@@ -35,6 +37,7 @@ FAINT_DB = 15.0
 CLIPPED_SHARE = 0.03
 TALKING_SHARE = 0.3
 MOST_SECONDS = 1800.0
+"""For up to four microphones. What is kept of a take grows with the square of their number."""
 
 
 class Flaw(str, Enum):
@@ -49,6 +52,7 @@ class Flaw(str, Enum):
     DEAD_RIGHT = "dead right ear"
     MONO = "mono"
     DELAYED = "late channel"
+    CHANNEL = "faulty channel"
 
     @property
     def advice(self) -> str:
@@ -65,6 +69,7 @@ _ADVICE = {
     Flaw.DEAD_RIGHT: Status.DEAD_RIGHT.advice,
     Flaw.MONO: Status.MONO.advice,
     Flaw.DELAYED: Status.DELAYED.advice,
+    Flaw.CHANNEL: "A channel is not a working microphone. `binaural check` says which, and why.",
 }
 _FLAW_OF_STATUS = {
     Status.SILENCE: Flaw.SILENT,
@@ -82,7 +87,7 @@ class Take:
     name: str
     azimuth: float
     audio: Audio
-    """(frames, 2), left ear first, full scale 1."""
+    """(frames, microphones), left ear first, full scale 1."""
     sample_rate: int
 
 
@@ -93,11 +98,22 @@ class HeardTake:
     name: str
     azimuth: float
     analysis: Analysis
-    fault: Status | None
+    fault: Status | None = None
+    """Of two ears."""
+    channel_faults: Mapping[int, Fault] = field(default_factory=dict)
+    """Of an array, by microphone. It takes three to tell which channel is the odd one."""
 
 
-def channel_fault(audio: Audio, sample_rate: int) -> Status | None:
-    """What the localizer finds wrong with the microphones, if it does so most of the time."""
+def channel_advice(audio: Audio, sample_rate: int, channels: Sequence[int] = ()) -> str:
+    """What is wrong with any microphones, and the fix. Empty if nothing is."""
+    if audio.shape[1] > 2:
+        return advice_on(channel_faults(audio, sample_rate), channels or range(audio.shape[1]))
+    fault = ear_fault(audio, sample_rate)
+    return fault.advice if fault else ""
+
+
+def ear_fault(audio: Audio, sample_rate: int) -> Status | None:
+    """What the localizer finds wrong with two ears, if it does so most of the time."""
     samples = Blocks(block_length(sample_rate)).push(audio)
     front_end, found = FrontEnd(sample_rate, LONGEST_DELAY), []
     for start in range(0, samples.shape[1], BATCH_BLOCKS):
@@ -114,19 +130,30 @@ def hear_takes(takes: Iterable[Take]) -> list[HeardTake]:
     """Listen to each take, holding only one's audio at a time."""
     heard, seconds = [], 0.0
     for take in takes:
-        check_length(seconds := seconds + max(len(take.audio) / take.sample_rate, 0.1))
-        fault = channel_fault(take.audio, take.sample_rate)
-        heard.append(HeardTake(take.name, take.azimuth, hear(take.audio, take.sample_rate), fault))
+        microphones = take.audio.shape[1]
+        seconds += max(len(take.audio) / take.sample_rate, 0.1)
+        check_length(seconds, microphones)
+        one = HeardTake(take.name, take.azimuth, hear(take.audio, take.sample_rate))
+        if microphones == 2:
+            heard.append(replace(one, fault=ear_fault(take.audio, take.sample_rate)))
+        else:
+            heard.append(replace(one, channel_faults=channel_faults(take.audio, take.sample_rate)))
     return heard
 
 
-def check_length(seconds: float) -> None:
+def check_length(seconds: float, microphones: int = 2) -> None:
     """Refuse recordings that are this long in all."""
-    if seconds > MOST_SECONDS:
+    if seconds > (most := MOST_SECONDS * min(1, (4 / microphones) ** 2)):
         raise BinauralError(
-            f"There are over {MOST_SECONDS / 60:g} minutes of recordings. "
+            f"There are over {most / 60:.2g} minutes of recordings. "
             "A few seconds from each direction are enough: leave the rest out."
         )
+
+
+def check_channels(takes: Sequence[HeardTake], channels: Sequence[int] = ()) -> None:
+    """Refuse an array with a channel that is no raw microphone in most of the takes."""
+    if faults := lasting([take.channel_faults for take in takes]):
+        raise BinauralError(advice_on(faults, channels or range(takes[0].analysis.microphones)))
 
 
 def source_in(analysis: Analysis, floor: Array | None) -> CrossSpectra | None:
@@ -164,6 +191,8 @@ def sources(takes: Sequence[HeardTake], floor: Array | None = None) -> list[Cros
         equal_by_right = take.fault is Status.MONO and abs(math.sin(take.azimuth)) < 0.1
         if take.fault in _FLAW_OF_STATUS and (all_mono or not equal_by_right):
             return _FLAW_OF_STATUS[take.fault]
+        if any(fault.kind in (Kind.ZEROS, Kind.DEAF) for fault in take.channel_faults.values()):
+            return Flaw.CHANNEL
         if floor is None:
             steady = analysis.level_db > usual_db - FAINT_DB
         else:

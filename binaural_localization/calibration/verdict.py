@@ -35,7 +35,8 @@ class Verdict:
     takes: tuple[TakeReport, ...]
     responses: HeadResponses | None = None
     error_deg: float = math.nan
-    """The mean error of a direction that is left out, with front and back taken as one."""
+    """The mean error of a direction that is left out. For two ears or a line of microphones, front
+    and back are taken as one."""
     worst_deg: float = math.nan
     notes: tuple[str, ...] = ()
     failure: str = ""

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from binaural_localization.calibration.output import check_output, write
+from binaural_localization.calibration.output import check_output, with_channels, write
 from binaural_localization.cli.console import printable
-from binaural_localization.cli.options import EXISTING_PATH, Number
+from binaural_localization.cli.options import EXISTING_PATH, Number, ears_option
 from binaural_localization.cli.training_options import (
     clockwise_option,
     output_option,
@@ -78,6 +78,7 @@ from binaural_localization.training.trainer import INTERPOLATIONS, TrainingOptio
     is_flag=True,
     help="Widen the model for other human-like heads, at some cost on this one.",
 )
+@ears_option
 @clockwise_option
 @swap_channels_option
 @click.option(
@@ -101,15 +102,17 @@ def command(
     azimuths: list[float],
     speech: tuple[Path, ...],
     similar_heads: bool,
+    ears: tuple[int, ...] | None,
     clockwise: bool,
     swap_channels: bool,
     seed: int,
     jobs: int | None,
 ) -> None:
-    """Make a model from a head's impulse responses.
+    """Make a model from the impulse responses of a head, or of an array of up to 8 microphones.
 
-    SOURCE is a SOFA file, a CIPIC .mat file, or a folder with a stereo impulse response for each
+    SOURCE is a SOFA file, a CIPIC .mat file, or a folder with an impulse response for each
     direction, labelled by labels.csv (file,azimuth_deg) or by names such as left_30.wav.
+    All its channels are used, unless --ears chooses some.
     For recordings of speech or noise, use `binaural calibrate`.
     """
     if every and azimuths:
@@ -125,9 +128,11 @@ def command(
         seed=seed,
         jobs=jobs or -1,
     )
-    measured = corrected(read_responses(source), clockwise=clockwise, swap_channels=swap_channels)
+    read = read_responses(source, ears)
+    measured = corrected(read, clockwise=clockwise, swap_channels=swap_channels)
     used = preparation.every(measured, every) if every else measured
     used = preparation.only(used, azimuths) if azimuths else used
     with stages() as report:
         model = with_held_out_error(train(used, options, report), measured, seed, report)
+    model = with_channels(model, ears)
     click.echo(printable(f"{write(model, output)}\n{describe(model)}"))

@@ -4,19 +4,20 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from std_msgs.msg import String
 
+from binaural_localization.audio.channels import LAST_CHANNEL, check_named
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.behaviour.settings import NeckSettings
 from binaural_localization.calibration.assessment import assess
 from binaural_localization.calibration.latency import latency_note
 from binaural_localization.calibration.output import check_output, fit, write
 from binaural_localization.calibration.sweep import Sweep, SweepSettings
-from binaural_localization.calibration.take_folder import TakeFolder, TakeWriter
+from binaural_localization.calibration.take_folder import TakeWriter
 from binaural_localization.calibration.takes import hear_takes
 from binaural_localization.calibration.yaw_chunks import YawChunker
 from binaural_localization.errors import BinauralError
@@ -37,8 +38,8 @@ PACE = 0.5
 OUTAGE_SECONDS = 5.0
 """For how long the audio or the neck may be missing, once the sweep has begun."""
 _REVERSED_NECK = (
-    "The ears are right, so the neck is reversed: change neck_sign. The recordings are good with "
-    "--clockwise, provided that mounting_yaw_deg is 0."
+    "The channels are right, so the neck is reversed: change neck_sign. The recordings are "
+    "good with --clockwise, provided that mounting_yaw_deg is 0."
 )
 
 
@@ -49,9 +50,34 @@ class CalibratorParameters:
     audio: AudioInputSettings
     mounting: Mounting
     output: str = setting("The model to write (.npz). The recordings go in a folder beside it.")
+    channels: tuple[int, ...] = setting(
+        "For an array behind audio_capture, the same as that node's: the device's channel for "
+        "each microphone. The model remembers them. With another driver, set ears instead.",
+        (),
+        limits=(0, LAST_CHANNEL),
+    )
     audio_latency_s: float = setting("As for the localizer.", 0.0, unit="s", limits=(-1, 2))
 
+    @property
+    def array_channels(self) -> tuple[int, ...]:
+        """Where an array's microphones are on its device. Empty for two ears."""
+        ears = self.audio.ears or range(len(self.channels or self.audio.channel_topics))
+        if len(ears) <= 2:
+            return ()
+        return tuple(self.channels[one] if len(self.channels) > 2 else one for one in ears)
+
+    @property
+    def stream(self) -> AudioInputSettings:
+        """`audio`, with all of an array that audio_capture has chosen."""
+        return replace(self.audio, ears=self.audio.ears or tuple(range(len(self.array_channels))))
+
     def __post_init__(self) -> None:
+        check_named(self.channels, "'channels'")
+        if len(self.channels) > 2 and max(self.audio.ears, default=0) >= len(self.channels):
+            raise BinauralError(
+                f"audio_capture sends only the {len(self.channels)} 'channels', so 'ears' cannot "
+                f"be {list(self.audio.ears)}. Leave 'ears' out."
+            )
         if not self.mounting.on_head:
             raise BinauralError(
                 "microphones_on is body, so turning the neck shows nothing of them. "
@@ -69,17 +95,18 @@ class CalibratorNode(ConfigurableNode):
         self.finished = False
         self._output = Path(given.output).expanduser().absolute()
         check_output(self._output)
-        self._writer = TakeWriter(self._output)
+        self._writer = TakeWriter(self._output, given.array_channels)
         self._centre, limits = given.neck.centre, given.neck.limits
         self.sweep = Sweep(
             given.sweep,
             (limits.lowest - self._centre, limits.highest - self._centre),
             self._writer,
             given.mounting.mounting_yaw,
+            given.array_channels,
         )
         self._neck = NeckTopics(self, given.neck)
         self._chunker = YawChunker(self._neck.head, given.audio_latency_s, self._centre)
-        self._audio = AudioInput(self, given.audio, self._on_chunks)
+        self._audio = AudioInput(self, given.stream, self._on_chunks)
         self._mute = Mute(self, self._on_mute)
         self._prompts = self.create_publisher(String, "~/prompt", LATCHED)
         self._prompt = self.sweep.prompt
@@ -155,12 +182,20 @@ class CalibratorNode(ConfigurableNode):
             self._stage = f"{stage}: {25 * (4 * done // total)} %"
 
         try:
-            folder = TakeFolder(self._writer.folder())
-            verdict = assess(hear_takes(folder.takes()), folder.floor(), _REVERSED_NECK, progress)
-            latency = latency_note(self.sweep.latency, self.parameters.current.audio_latency_s)
+            given, folder = self.parameters.current, self._writer.takes()
+            verdict = assess(
+                hear_takes(folder.takes()),
+                folder.floor(),
+                _REVERSED_NECK,
+                progress,
+                left=self.sweep.side_check.side,
+                mounting_yaw=given.mounting.mounting_yaw,
+                channels=given.array_channels,
+            )
+            latency = latency_note(self.sweep.latency, given.audio_latency_s)
             for line in (*self.sweep.notes, latency, *verdict.summary()):
                 self.get_logger().info(line)
-            result.set_result(fit(verdict, "self-calibration", progress))
+            result.set_result(fit(verdict, "self-calibration", progress, given.array_channels))
         except Exception as error:
             result.set_exception(error)
 

@@ -60,7 +60,7 @@ def test_steady_noise_beside_a_fan_with_one_ear_inverted_gives_a_good_model():
 
 def test_a_delay_that_goes_the_long_way_round_the_head_is_no_wrong_label():
     azimuths = np.radians(np.arange(-168, 180, 24))
-    delays = 3e-4 * (np.sin(azimuths) + np.arcsin(np.sin(azimuths)) / 2)
+    delays = 3e-4 * (np.sin(azimuths) + np.arcsin(np.sin(azimuths)) / 2)[:, None]
     delays[[3, 12]] *= 1.5  # At -96° and 120°.
     delays[8] = delays[11]  # The take labelled 24° is from 96°.
     assert np.flatnonzero(fit_curve(azimuths, delays).strays(azimuths, delays) > 1).tolist() == [8]

@@ -11,15 +11,15 @@ from testbed.takes import RATE, head, take
 
 
 def path_of(sound):
-    return direct_path([direct_covariance(sound, 1)], 1)
+    return direct_path([direct_covariance(sound, np.ones(1))], np.ones(1))
 
 
 @pytest.mark.parametrize("rate", [8_000, 22_050, 48_000])
 def test_a_plain_delay_and_gain_are_found_at_any_rate(rate):
     path = path_of(hear(talker(40, 3, rate) * [1, 0.5], rate).foreground)
-    heard = path.trust > 0.5
-    assert path.delay == pytest.approx(SPACING * math.sin(math.radians(40)) / 343, abs=4e-6)
-    assert np.abs(path.level_db[heard] - 6.02).max() < 0.5
+    heard = path.trust[0] > 0.5
+    assert path.delays[0] == pytest.approx(SPACING * math.sin(math.radians(40)) / 343, abs=4e-6)
+    assert np.abs(path.level_db[0, heard] - 6.02).max() < 0.5
     assert FREQUENCIES[heard].max() == pytest.approx(min(rate / 2, 7800), abs=200)
 
 
@@ -42,7 +42,7 @@ def test_someone_who_speaks_up_from_elsewhere_is_left_out():
 
 def test_the_curve_ignores_a_minority():
     azimuths = np.radians(np.arange(-90, 91, 20))
-    delays = 20e-6 + 170e-6 * np.sin(azimuths)
+    delays = 20e-6 + 170e-6 * np.sin(azimuths)[:, None]
     delays[[1, 7, 8]] = delays[[7, 1, 4]]
     curve = fit_curve(azimuths, delays)
     assert np.flatnonzero(curve.strays(azimuths, delays) > 1).tolist() == [1, 7, 8]

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 from binaural_localization import load_model
+from binaural_localization.calibration.check.evidence import Setup
+from binaural_localization.calibration.check.session import check
 from binaural_localization.calibration.guide import Guide
 from binaural_localization.calibration.listening import YawChunk, run
-from binaural_localization.calibration.microphone_check import check
 from binaural_localization.errors import BinauralError
 from testbed.sounds import MODEL, late, talker
 from testbed.takes import RATE, Kept, place_in
@@ -31,7 +32,7 @@ def follow(procedure, change=lambda audio: audio, ignoring=0):
 
 
 def faults(change=lambda audio: audio, model=None):
-    findings, _ = follow(lambda guide: check(guide, model and load_model(model)), change)
+    findings, _ = follow(lambda guide: check(guide, Setup(model and load_model(model))), change)
     return [finding.subject for finding in findings if not finding.good]
 
 

@@ -53,7 +53,7 @@ def test_front_and_rear_are_labelled_alike_live_and_from_a_recording():
     assert "Arc covered: the full circle, in 10 directions." in verdict.summary()
 
     again = recorded(blocks)
-    assert again.left_was_heard
+    assert again.left[0] > 0
     assert set(labels(again.takes)) == set(labels(kept.takes))
     at_zero = [take for take in again.takes if angles.distance(take.azimuth, 0.0) < 0.1]
     assert len(at_zero) == 1

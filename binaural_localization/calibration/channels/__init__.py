@@ -1,0 +1,1 @@
+"""Which of a stream's channels are heard, and which are not raw, working microphones."""

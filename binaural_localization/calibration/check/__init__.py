@@ -1,0 +1,1 @@
+"""`binaural check`: what some takes say about the microphones, and about a model."""
