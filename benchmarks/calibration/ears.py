@@ -1,14 +1,9 @@
-"""How good a calibrated model is: from speech in a measured room, and from a neck's own sweep.
+"""Two ears, calibrated from speech in a measured room, and from a neck's own sweep."""
 
-python -m benchmarks.calibration [rooms] [sweep]
-"""
-
-import argparse
 import math
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -138,18 +133,3 @@ def _self_calibrate(scene_file: Path, output: Path) -> tuple[float, float]:
         swept = time.monotonic() - start
         ros.wait_for(output.exists, timeout=300, explain=lambda: calibrator.log)
         return swept, time.monotonic() - start
-
-
-def main() -> None:
-    parts = {"rooms": rooms, "sweep": sweep}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="|".join(parts))
-    parser.add_argument("--split", choices=("tuning", "report"), default="report")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        for name in arguments.parts or parts:
-            parts[name](arguments.split, Path(folder))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,1 @@
+"""Calibration and `binaural check`, on renderers that training does not use."""
