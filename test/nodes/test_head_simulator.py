@@ -18,6 +18,7 @@ from visualization_msgs.msg import MarkerArray
 from binaural_localization.audio.messages import FLOAT32_ARRAY
 from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.shipped import shipped_path
+from binaural_localization.voices.silero import AUTO, open_speech_model
 
 NECK = {"neck_joint": "neck_yaw", "neck_min_deg": -90, "neck_max_deg": 90}
 TOPICS = {"trajectory": "neck_controller/joint_trajectory", "forward": "neck_controller/commands"}
@@ -169,6 +170,8 @@ def test_the_demo_tilts_an_array_and_says_what_a_phone_does(ros, tmp_path, speec
     """)
     if not speech_model:
         (tmp_path / "onnxruntime.py").write_text("raise ImportError")
+    elif missing := open_speech_model(AUTO)[1]:
+        pytest.skip(missing)
     arguments = ["demo", "--scene", tmp_path / "scene.yaml", "--plot", tmp_path / "demo.png"]
     command = [sys.executable, "-m", "binaural_localization", *map(str, arguments)]
     demo = ros.run(command, {"PYTHONPATH": str(tmp_path)})
