@@ -147,7 +147,8 @@ def test_recorded_commands_stay_in_the_bag(ros, tmp_path):
     topics = {
         name for name, _ in ros.node.get_publisher_names_and_types_by_node("player", "/replay")
     }
-    inputs = {f"/replay/{name}" for name in ("audio", "joint_states", "odom", "sound/mute")}
+    names = ("audio", "joint_states", "odom", "sound/mute", "sound/speaking")
+    inputs = {f"/replay/{name}" for name in names}
     assert topics - {"/rosout", "/parameter_events", "/replay/audio_info"} == inputs
 
 

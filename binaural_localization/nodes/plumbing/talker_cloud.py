@@ -70,8 +70,6 @@ def sources_in(cloud: Any) -> list[Source] | None:
 def _source(row: tuple[Any, ...]) -> Source:
     """After x, y and z, each field is named as `Source` names it."""
     fields = dict(list(zip(_LAYOUT, row, strict=True))[3:])
-    return Source(**fields | {name: _known(fields[name]) for name in ("elevation", "speech")})
-
-
-def _known(value: float) -> float | None:
-    return value if math.isfinite(value) else None
+    for name in ("elevation", "speech"):
+        fields[name] = fields[name] if math.isfinite(fields[name]) else None
+    return Source(**fields)
