@@ -2,9 +2,12 @@
 
 import hashlib
 import os
+import subprocess
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from binaural_localization.acoustics.responses import HeadResponses
@@ -23,12 +26,18 @@ CHOICES = """A model describes your robot's head. Name one of:
   sphere:0.09    ears on a rigid head of that radius in metres
   kemar          a head and ears like a person's
   kemar_itld     the same head, with Karthik and Ghosh's own classifier"""
+_Cache = Callable[[str, Callable[[], HeadResponses]], Model]
+_BUILD = (
+    "import sys; sys.path[:] = sys.argv[2:]; "
+    "import binaural_localization; binaural_localization.load_model(sys.argv[1])"
+)
 
 
-def load_model(name: str | os.PathLike[str] | None = None) -> Model:
+def load_model(name: str | os.PathLike[str] | None = None, *, build_apart: bool = False) -> Model:
     """A shipped model, a model file, `array:NAME`, or `pair:SPACING` or `sphere:RADIUS` in metres.
 
-    A geometry's model takes some seconds to build on first use, and is then cached.
+    A geometry's model takes some seconds to build on first use, and is then cached. That takes
+    up to 300 MB, much of which the process keeps: `build_apart` leaves it to another process.
     """
     text = os.fspath(name or "").strip()
     if not text:
@@ -37,12 +46,13 @@ def load_model(name: str | os.PathLike[str] | None = None) -> Model:
             + CHOICES
         )
     shape, _, size = text.partition(":")
+    cached = partial(_cached, apart=text if build_apart else "")
     if shape.lower() == "array":
-        return _array(size)
+        return _array(size, cached)
     if path := model_path(text):
         return read_model(path)
     if shape.lower() in GEOMETRIES:
-        return _ears(shape.lower(), _metres(shape.lower(), size))
+        return _ears(shape.lower(), _metres(shape.lower(), size), cached)
     raise BinauralError(f"There is no model or model file called {text!r}.\n{CHOICES}")
 
 
@@ -68,16 +78,16 @@ def _metres(shape: str, size: str) -> float:
     )
 
 
-def _ears(shape: str, metres: float) -> Model:
+def _ears(shape: str, metres: float, cached: _Cache) -> Model:
     def responses() -> HeadResponses:
         from binaural_localization.acoustics.sphere import pair_responses, sphere_responses
 
         return pair_responses(metres) if shape == "pair" else sphere_responses(metres)
 
-    return _cached(f"{shape}_{metres}", responses)
+    return cached(f"{shape}_{metres}", responses)
 
 
-def _array(text: str) -> Model:
+def _array(text: str, cached: _Cache) -> Model:
     geometry = read_array(text)
 
     def responses() -> HeadResponses:
@@ -85,7 +95,7 @@ def _array(text: str) -> Model:
 
         return array_responses(geometry.positions)
 
-    model = _cached(f"array_{_digest(geometry.positions.tobytes())}", responses)
+    model = cached(f"array_{_digest(geometry.positions.tobytes())}", responses)
     array = model.array and replace(model.array, channels=geometry.channels)
     return replace(model, origin=f"array:{geometry.name}", array=array)
 
@@ -94,12 +104,17 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:12]
 
 
-def _cached(name: str, responses: Callable[[], HeadResponses]) -> Model:
+def _cached(name: str, responses: Callable[[], HeadResponses], apart: str) -> Model:
+    """`apart` is the name by which another process is to build it, if one is."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     # The shipped model is rebuilt whenever training changes, so its digest dates the cache.
     recipe = _digest(shipped_path("models", "kemar.npz").read_bytes())
     path = cache / "binaural_localization" / f"{name}_{recipe}.npz"
     with suppress(OSError, BinauralError):
+        if apart and not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            command = [sys.executable, "-c", _BUILD, apart, *sys.path]
+            subprocess.run(command, stderr=subprocess.DEVNULL, check=False)
         return read_model(path)
 
     from binaural_localization.training.trainer import train

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -41,3 +43,20 @@ def test_a_geometry_is_built_once_and_again_if_its_cache_is_damaged():
     assert cached.stat().st_mtime_ns == written
     cached.write_bytes(b"half a file")
     assert np.array_equal(load_model(MODEL).mixtures.means, built.mixtures.means)
+
+
+def test_a_model_that_is_built_apart_leaves_no_training_in_this_process(tmp_path):
+    (tmp_path / "numpy.py").write_text("raise SystemExit('the working folder was imported from')")
+    script = (
+        "import os, sys; from binaural_localization import load_model; os.chdir(sys.argv[1]); "
+        "model = load_model('pair:0.1', build_apart=True); "
+        "print(model.microphones, 'binaural_localization.training.trainer' in sys.modules)"
+    )
+    (tmp_path / "scripts").mkdir()
+    (file := tmp_path / "scripts" / "load.py").write_text(script)
+    environment = os.environ | {
+        "XDG_CACHE_HOME": str(tmp_path),
+        "PYTHONPATH": os.pathsep.join(sys.path),
+    }
+    output = subprocess.check_output([sys.executable, file, tmp_path], env=environment, text=True)
+    assert output.split() == ["2", "False"]

@@ -69,7 +69,7 @@ class LocalizerNode(ConfigurableNode):
         self.parameters = Parameters(self, LocalizerParameters, self._reconfigure)
         settings = self.parameters.current
         self._hri = HriVoices(self, settings.frame_id) if settings.hri else None
-        model = load_model(settings.model)
+        model = load_model(settings.model, build_apart=True)
         self._stream = StampedLocalizer(model, settings.stream, voices=settings.hri)
         self._topics = SoundTopics(self, settings.frame_id, len(model.azimuths))
         self._voice = VoiceTopic(self, settings.voice_message_type, settings.frame_id)
