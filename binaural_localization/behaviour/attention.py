@@ -15,9 +15,6 @@ from binaural_localization.tracking.source import Source
 from binaural_localization.tracking.track import SAME_PLACE
 from binaural_localization.tracking.tracker import CONFIRMING_SECONDS
 
-EARNING = 4.0
-"""Seconds that a background voice must wait, for each that the attended talker has held the floor.
-So a listener's "yes" does not take the head from a storyteller for long."""
 STRIDE = 4 * SAME_PLACE
 """How far from where they were lost a walker may be found again."""
 
@@ -65,7 +62,7 @@ class Attention:
     def hear(
         self, moment: Moment, sources: Sequence[Source], settings: TurningSettings
     ) -> Talker | None:
-        """Take all the tracks, and return one who has just sounded and could be attended.
+        """Take all the tracks, and return who is newly attended, or has sounded and could be.
 
         What begins while the neck is moving may be its servo, and is not attended to yet.
         """
@@ -80,10 +77,13 @@ class Attention:
             if self.talker and _is_ignored(self.talker, moment, settings):
                 self.talker = None
         wanted = [one for one in self._talkers.values() if self._wants(one, moment, settings)]
+        before = self.talker
         for talker in wanted:
             # A short word may be known for one only after it has ended.
             if talker.heard < talker.sounded >= time - PAUSE:
                 self._consider(talker, time, settings)
+        if self.talker is not before:
+            return self.talker
         voices = (one for one in reversed(sounding) if one in wanted)
         return next((x for x in voices if not self._is_background(x, self.talker, settings)), None)
 
@@ -148,9 +148,11 @@ class Attention:
             return True
         silent, held = other.heard - self.talker.heard, other.heard - self._since
         if self._is_background(other, self.talker, settings):
-            earned = settings.patience_s + EARNING * max(self.talker.heard - self._since, 0.0)
-            patience = min(earned, settings.background_patience_s)
-            return min(silent, other.heard - self.occupied) >= patience
+            # A listener's "yes" earns half the wait, and a sentence all of it. Under another
+            # voice little of either is heard, so every sound of theirs counts.
+            most, last = settings.background_patience_s, max(self.talker.sounded, self._since)
+            earned = min(most / 2 + last - self._since, most)
+            return other.heard - max(last, self.occupied) >= earned
         if self._is_background(self.talker, other, settings):
             return True
         if other.was_left and silent < settings.hold_s:

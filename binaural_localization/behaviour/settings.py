@@ -219,7 +219,7 @@ class TurningSettings:
     )
     background_patience_s: float = setting(
         "How long the attended talker must be silent before a background voice can take over. "
-        "It is less after only a word or two.",
+        "After only a word, half of it.",
         5.0,
         unit="s",
         limits=(0, 3600),

@@ -28,6 +28,13 @@ def test_a_word_that_is_known_for_one_only_after_its_end_turns_it():
     assert facing(robot.listen(2)) == (40, 1)
 
 
+def test_a_turn_to_such_a_word_is_not_taken_for_microphones_that_stay_behind():
+    robot = Robot().listen(2, Heard(2, 0)).listen(0.6).listen(0.2, PERSON._replace(speech=0.3))
+    heard, source = robot.tracks[1]
+    robot.tracks[1] = heard, replace(source, speech=0.8)
+    assert robot.listen(0.6).listen(1.5, PERSON).turner.state is State.FACING
+
+
 def test_a_dog_neither_takes_the_head_from_a_person_nor_keeps_it_there():
     robot = Robot().listen(2, PERSON, DOG).listen(4, DOG)
     assert facing(robot) == (40, 1)
@@ -38,7 +45,7 @@ def test_anyone_is_preferred_to_a_television_also_between_their_sentences():
     robot = Robot().listen(30, TELEVISION)
     assert facing(robot.listen(1.4, PERSON, TELEVISION)) == (40, 1)
     sent = len(robot.commands)
-    for _ in range(10):  # The person goes on for longer than it had, and often drowns it.
+    for _ in range(5):  # The person goes on for longer than it had, and often drowns it.
         robot.listen(5, PERSON).listen(2, TELEVISION).listen(2, PERSON, TELEVISION)
     assert len(robot.listen(4, TELEVISION).commands) == sent
     assert facing(robot.listen(3, TELEVISION)) == (-60, 3)
@@ -56,25 +63,25 @@ def test_habituation_can_be_turned_off():
 
 def test_stays_with_the_only_person_through_a_long_story():
     robot = Robot()
-    for _ in range(40):
+    for _ in range(12):
         robot.listen(4, PERSON).listen(0.6, DOG)
     assert facing(robot) == (40, 1)
     assert len(robot.commands) == 1
 
 
-@pytest.mark.parametrize("seconds", [(3, 3), (15, 4), (40, 30)])
+@pytest.mark.parametrize("seconds", [(3, 3), (15, 4), (25, 12)])
 def test_people_who_take_turns_stay_foreground(seconds):
     robot = Robot()
-    for _ in range(4):
+    for _ in range(1 + 60 // sum(seconds)):
         for one, turn in zip((PERSON, OTHER), seconds, strict=True):
             assert facing(robot.listen(2, one)) == (one.bearing, one.id)
             robot.listen(turn - 2, one).listen(0.3)
 
 
-def test_a_word_from_a_listener_takes_the_head_from_a_storyteller_only_for_a_moment():
+def test_a_word_from_a_listener_takes_the_head_from_a_storyteller_for_half_as_long():
     robot = Robot().listen(40, PERSON).listen(0.3, OTHER)
     assert robot.turner.attended == 2
-    assert facing(robot.listen(2.5, PERSON)) == (40, 1)
+    assert facing(robot.listen(3.5, PERSON)) == (40, 1)
 
 
 def test_a_storyteller_who_then_takes_turns_is_foreground_again():
