@@ -35,6 +35,7 @@ STUCK_SECONDS = 4.0
 LONGEST_TURN_SECONDS = 90.0
 REAR_SECONDS = 120.0
 MOST_MOUNTING = math.radians(20)
+"""For two ears, whose opening needs a source to their side and one ahead of them."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Sweep:
         channels: Sequence[int] = (),
     ) -> None:
         """`channels` are what the user calls an array's microphones."""
-        if abs(mounting_yaw) > MOST_MOUNTING:
+        if len(channels) <= 2 and abs(mounting_yaw) > MOST_MOUNTING:
             raise BinauralError(
                 f"The microphones face {degrees(mounting_yaw)} from the head's front. Calibrate "
                 "with mounting_yaw_deg 0, taking 'ahead' and 'left' as the microphones' own."

@@ -24,6 +24,7 @@ from binaural_localization.localization.mounting import microphones_of
 TAKE_SECONDS = 3.0
 HEARD_SECONDS = 60.0
 """Of a file or a bag."""
+MOST_TAKES = 12
 
 
 @click.command()
@@ -99,6 +100,9 @@ def command(
 
 def _of_folder(path: Path, reading: ReadOptions, setup: Setup) -> list[Finding]:
     folder = TakeFolder(path, reading)
+    if (step := math.ceil(len(folder.labels) / MOST_TAKES)) > 1:
+        folder.labels = folder.labels[::step]
+        folder.notes.append(f"Only one take in {step} was heard.")
     findings = check_recorded(folder.takes(), setup, channels_of(reading), folder.background())
     for line in folder.notes:
         note(line)

@@ -109,3 +109,19 @@ def test_the_launch_ends_with_the_calibrator(ros, ros2_launch, simulator, tmp_pa
     ros.wait_for(lambda: launch.popen.poll() is not None, timeout=120)
     assert "the ears are swapped" in launch.log
     assert simulator.robot.yaw == 0
+
+
+@pytest.mark.parametrize(
+    ("given", "on_device", "in_stream"),
+    [
+        ({"channels": [4, 1, 2]}, (4, 1, 2), (0, 1, 2)),
+        ({"ears": [4, 1, 2]}, (4, 1, 2), (4, 1, 2)),
+        ({"channels": [3, 1]}, (), ()),
+    ],
+)
+def test_an_array_is_named_as_for_capture_or_for_another_driver(
+    ros, tmp_path, given, on_device, in_stream
+):
+    node = ros.add("calibrator", output=str(tmp_path / "head.npz"), **SWEEP, **given)
+    assert node.parameters.current.array_channels == on_device
+    assert node.parameters.current.stream.ears == in_stream
