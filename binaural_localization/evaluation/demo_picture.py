@@ -14,6 +14,7 @@ from binaural_localization.simulation.scene import NeckJoint, Scene, Sound
 
 TALKER, HEARD, HEAD, GREY = "#2e9e5b", "#f07c13", "#1f78d1", "#6b7280"
 SOUND, NOT_SPEECH = "#8b5fc9", "#4c2a85"
+_BELOW = -19
 _GREY_MEANS = "grey: beyond the neck's reach"
 
 
@@ -60,17 +61,10 @@ def _draw_room(axes: Any, snapshot: Snapshot) -> None:
     axes.fill(circle + yaw, outline, color=HEAD, zorder=3)
     for talker in snapshot.talkers:
         axes.scatter(talker.bearing, 0.9, 190, TALKER, zorder=3)
-        axes.annotate(
-            "talker",
-            (talker.bearing, 0.9),
-            (-9, -7),
-            textcoords="offset points",
-            ha="right",
-            color=TALKER,
-        )
+        _name(axes, "talker", (talker.bearing, 0.9), _BELOW, TALKER)
     for name, sound in snapshot.sounds:
         axes.scatter(sound.bearing, 0.88, 150, SOUND, "s", zorder=3)
-        _name(axes, name, (sound.bearing, 0.88))
+        _name(axes, name, (sound.bearing, 0.88), _BELOW)
 
 
 def _draw_bearings(axes: Any, scene: Scene, snapshots: list[Snapshot]) -> None:
@@ -149,7 +143,11 @@ def _shade_out_of_reach(axes: Any, joint: NeckJoint, edge_deg: float) -> None:
     axes.set_ylim(-edge_deg, edge_deg)
 
 
-def _name(axes: Any, name: str, place: tuple[float, float]) -> None:
+def _name(
+    axes: Any, name: str, place: tuple[float, float], points_up: int = 9, colour: str = NOT_SPEECH
+) -> None:
     # Between two dollar signs, a file's name would be read as a formula.
     text = Path(name).stem.replace("$", r"\$")
-    axes.annotate(text, place, (0, 9), textcoords="offset points", ha="center", color=NOT_SPEECH)
+    axes.annotate(
+        text, place, (0, points_up), textcoords="offset points", ha="center", color=colour
+    )
