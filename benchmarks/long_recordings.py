@@ -24,7 +24,8 @@ import soundfile
 from scipy.signal import resample_poly
 
 from binaural_localization import angles, load_model
-from binaural_localization.acoustics.sphere import from_spectra, plane_waves
+from binaural_localization.acoustics.responses import HeadResponses
+from binaural_localization.acoustics.sphere import SAMPLE_RATE, TAPS, plane_waves
 from binaural_localization.audio.messages import AUDIO_DATA_STAMPED
 from binaural_localization.audio.pcm import to_float, to_int16
 from binaural_localization.bags.writer import BagWriter
@@ -102,7 +103,8 @@ class Inputs:
         """Of bare microphones round a circle, from 36 directions times `times`."""
         azimuths, count = angles.grid(36 * self.times), load_model(self.head).microphones
         leads = 0.05 * np.sin(azimuths[:, None] + angles.grid(count))
-        responses = from_spectra(plane_waves(leads), "", azimuths, 0 * azimuths)
+        impulses = np.roll(np.fft.irfft(plane_waves(leads), axis=1), TAPS // 4, axis=1)
+        responses = HeadResponses(azimuths, impulses, SAMPLE_RATE)
         return write_sofa(self.folder / "head.sofa", responses)
 
     def takes(self) -> Path:
@@ -161,6 +163,7 @@ def main() -> None:
         rows.append(
             [case, str(microphones), *seconds, speed, f"{small_megabytes:.0f}", f"{megabytes:.0f}"]
         )
+        print(*rows[-1], file=sys.stderr)
     print(f"Small: {SMALL_SECONDS} s of audio, or 36 directions. Large: {times} times that.")
     headings = ["Small CPU s", "Large CPU s", "Large wall s", "x real time"]
     print_table(["Case", "Microphones", *headings, "Small MB", "Large MB"], rows, left=1)
