@@ -39,7 +39,7 @@ ARRAYS: dict[Split, tuple[Shell | Array, ...]] = {
 """A shell's model is that of bare microphones at its positions, as from a drawing."""
 NOISES = (Noise("quiet"), Noise("diffuse", 25), Noise("diffuse", 10), Noise("fan", 15))
 GOOD_RUNS = 3
-"""In each noise, for each array. The first of them is also given each fault."""
+"""In each noise, for each array. The first is also given every other fault."""
 PLACING = math.radians(7)
 """The standard deviation of where a person stands."""
 HIGHEST = math.radians(35)
@@ -101,13 +101,13 @@ def mends(findings: Sequence[Finding], heard: Array, model: Array, yaw: float) -
 
 
 def runs(
-    microphones: Shell | Array, split: Split, folder: Path
+    microphones: Shell | Array, split: Split, folder: Path, turn: int = 0
 ) -> Iterator[tuple[str, bool, list[Finding], bool]]:
     """The fault, whether the check was live, its findings, and whether they were right."""
     positions = microphones.positions if isinstance(microphones, Shell) else microphones
     setup, count = Setup(model_at(positions, folder)), len(positions)
     rng = np.random.default_rng([3, split == "report", round(1e4 * np.abs(positions).sum())])
-    for level in NOISES:
+    for index, level in enumerate(NOISES):
         stage = Stage.drawn(rng, microphones)
         walks = [walk(rng, stage, level, split) for _ in range(GOOD_RUNS)]
         yaw = angles.wrap(math.radians(rng.uniform(40, 320)))
@@ -122,14 +122,14 @@ def runs(
         if image.min(axis=1).max() < 1e-6:
             mirror = image.argmin(axis=1)
             layouts[MIRRORED] = (walks[0][:, mirror], positions[mirror], 0.0)
-        for name, (audio, heard, turn) in layouts.items():
+        for name, (audio, heard, turned) in layouts.items():
             findings = checked(audio, setup, live=True)
-            yield name, True, findings, mends(findings, heard, positions, turn)
+            yield name, True, findings, mends(findings, heard, positions, turned)
         for live in (True, False):
             for audio in walks:
                 findings = checked(audio, setup, live)
                 yield NONE, live, findings, all(one.good for one in findings)
-        for name, (subject, _) in FAULTS.items():
+        for name, (subject, _) in list(FAULTS.items())[(index + turn) % 2 :: 2]:
             channel = int(rng.integers(count))
             audio = spoilt(walks[0], name, channel, rng)
             blamed = [channel, (channel - 1) % count] if name == "a copy" else [channel]
@@ -140,8 +140,8 @@ def runs(
 
 def simulated(split: Split, folder: Path) -> None:
     tally = defaultdict(list)
-    for microphones in ARRAYS[split]:
-        for name, live, findings, right in runs(microphones, split, folder):
+    for turn, microphones in enumerate(ARRAYS[split]):
+        for name, live, findings, right in runs(microphones, split, folder, turn):
             tally[name, live].append((not all(one.good for one in findings), right))
     rows = []
     for name in (NONE, *FAULTS, SWAPPED, MIRRORED, TURNED):

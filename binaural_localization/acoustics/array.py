@@ -164,7 +164,7 @@ def _leads(frequencies: Array, spectra: Spectra) -> Array:
         delays = fft.fftfreq(correlation.shape[1], frequencies[1])[np.argmax(correlation, axis=1)]
         leads[:, first] += delays
         leads[:, second] -= delays
-    return leads / spectra.shape[2]
+    return np.asarray(leads / spectra.shape[2])
 
 
 def _positions(leads: Array, directions: Array, heights_known: bool) -> Array:

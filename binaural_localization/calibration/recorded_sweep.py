@@ -113,10 +113,10 @@ def _delays(takes: list[HeardTake], floor: Array | None) -> tuple[list[int], Arr
 
 def _with_rear(takes: list[HeardTake], floor: Array | None) -> list[HeardTake]:
     """From where the delays begin to run against the neck, the source is behind."""
-    indices, delays = _delays(takes, floor)
-    azimuths = np.array([takes[index].azimuth for index in indices])
+    heard, delays = _delays(takes, floor)
+    azimuths = np.array([takes[index].azimuth for index in heard])
     lateral = np.abs(np.sin(azimuths)) > 0.2
-    indices, azimuths, delays = np.array(indices)[lateral], azimuths[lateral], delays[lateral]
+    indices, azimuths, delays = np.array(heard)[lateral], azimuths[lateral], delays[lateral]
     if len(indices) < 2 * LEAST_REAR_TAKES:
         return takes
 

@@ -14,11 +14,11 @@ from binaural_localization.bags.files import is_bag
 from binaural_localization.calibration.assessment import assess
 from binaural_localization.calibration.channels.choice import reading_of
 from binaural_localization.calibration.channels.faults import named
-from binaural_localization.calibration.channels.survey import surveyed
 from binaural_localization.calibration.guide import Guide
 from binaural_localization.calibration.listening import Procedure, YawChunk
 from binaural_localization.calibration.output import check_output, fit, write
 from binaural_localization.calibration.recorded_sweep import read_sweep
+from binaural_localization.calibration.survey import surveyed
 from binaural_localization.calibration.take_folder import TakeFolder, TakeWriter
 from binaural_localization.calibration.takes import Take, check_length, hear_takes
 from binaural_localization.calibration.verdict import Verdict, degrees
