@@ -35,7 +35,7 @@ from binaural_localization.evaluation.track import TrackBuilder
 from binaural_localization.evaluation.turns import Turn, TurnLog, is_other_sound
 from binaural_localization.evaluation.voice_files import VoiceFeed, turn_files, voice_file
 from binaural_localization.io.inputs import input_files
-from binaural_localization.io.recording import open_recording
+from binaural_localization.io.recording import is_live, open_recording
 from binaural_localization.io.table import plain_degrees
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.stamped import StampedEstimate, StreamSettings
@@ -104,7 +104,7 @@ def command(
     outputs = Outputs(
         None if csv_to_stdout else csv_path, plot, voice, inputs=inputs, folder=talkers
     )
-    live = not (path.is_file() or path.is_dir())
+    live = is_live(path)
     if live:
         # No handler would run while libsndfile waits on a stalled pipe, and nothing is drafted.
         signal.signal(signal.SIGTERM, signal.SIG_DFL)

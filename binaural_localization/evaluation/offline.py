@@ -6,6 +6,7 @@ from dataclasses import replace
 from binaural_localization.audio.recording import Event, Kind, ReadOptions, Recording
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.errors import BinauralError
+from binaural_localization.io.recording import is_live
 from binaural_localization.localization.mounting import microphones_of
 from binaural_localization.localization.stamped import (
     LastSounds,
@@ -52,7 +53,7 @@ def hear_recording(
     """The first half of that, some seconds at a time."""
     switches = {Kind.MUTE: localizer.set_muted, Kind.SPEAKING: localizer.set_speaking}
     batch: list[AudioChunk] = []
-    seconds = 0.0
+    seconds, enough = 0.0, 0.0 if is_live(recording.path) else _BATCH_SECONDS
     for event in recording.events():
         if event.kind is Kind.AUDIO:
             batch.append(event.message)
@@ -64,7 +65,7 @@ def hear_recording(
         elif event.kind.is_truth:
             on_truth(event)
         switch = switches.get(event.kind)
-        if switch or seconds >= _BATCH_SECONDS or len(batch) >= _BATCH_CHUNKS:
+        if switch or seconds > enough or len(batch) >= _BATCH_CHUNKS:
             yield list(localizer.hear(*batch))
             batch, seconds = [], 0.0
         if switch:

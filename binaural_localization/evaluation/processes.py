@@ -5,9 +5,10 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Generator
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import cache
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
@@ -25,23 +26,34 @@ def ahead(
     receiver, sender = context.Pipe(duplex=False)
     process = context.Process(target=_send, args=(sender, produce, arguments), daemon=True)
     with receiver:
-        with sender:
-            process.start()
         try:
+            with sender, _interrupts_held():
+                process.start()
             while not isinstance(item := receiver.recv(), Exception):
                 yield item
         except (EOFError, OSError):
             item = BinauralError("A second process ended early. Try again with --jobs 1.")
         finally:
             receiver.close()
-            process.terminate()
-            process.join()
+            if process.pid:
+                process.terminate()
+                process.join()
     if not isinstance(item, StopIteration):
         raise item
 
 
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A process that is started meanwhile never gets Ctrl-C, which is this one's to act on."""
+    resource_tracker.ensure_running()  # Its own start would lift the mask.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _send(sender: Connection, produce: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to act on.
     # With the parent gone, the next item meets a broken pipe.
     with suppress(BrokenPipeError), exiting_on_termination():
         try:

@@ -7,13 +7,20 @@ from pathlib import Path
 from binaural_localization.audio.file import AudioFile
 from binaural_localization.audio.raw_file import RawFile, has_header
 from binaural_localization.audio.recording import Event, Kind, ReadOptions, Recording
-from binaural_localization.audio.timebase import block_length
+from binaural_localization.audio.timebase import block_length, blocks_in
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.bags.files import is_bag
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.skipped import skipped_in_bag
 
 _BLOCK_SAMPLES = 2**17
+_LIVE_BLOCKS = blocks_in(0.2)
+"""Read at once from a pipe. That is how late its results are, and the most that Ctrl-C drops."""
+
+
+def is_live(path: Path) -> bool:
+    """A pipe or a device, whose audio comes at its own pace and only once."""
+    return not (path.is_file() or path.is_dir())
 
 
 @contextmanager
@@ -65,7 +72,8 @@ class _FileRecording(Recording):
     def events(self) -> Iterator[Event]:
         file, position = self._file, 0
         step = block_length(file.sample_rate)  # Replay cuts blocks into chunks of this length.
-        for block in file.blocks(step * max(1, _BLOCK_SAMPLES // file.channels // step)):
+        steps = _LIVE_BLOCKS if is_live(self.path) else _BLOCK_SAMPLES // file.channels // step
+        for block in file.blocks(step * max(1, steps)):
             ears = self._microphones.pick(block, str(self.path), self._ears)
             chunk = AudioChunk(ears, file.sample_rate, position / file.sample_rate)
             position += len(block)

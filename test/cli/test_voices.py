@@ -2,7 +2,10 @@
 
 import csv
 import io
+import json
 import os
+import select
+import signal
 import subprocess
 import sys
 from functools import cache
@@ -15,6 +18,7 @@ from click.testing import CliRunner
 from scipy.signal import correlate, resample_poly
 
 from binaural_localization.audio.file import read_audio
+from binaural_localization.audio.pcm import to_int16
 from binaural_localization.bags.writer import BagWriter
 from binaural_localization.cli.main import main
 from binaural_localization.io.array_file import read_array
@@ -106,6 +110,35 @@ def test_the_voice_goes_down_a_pipe_with_nothing_else():
     )
     assert np.array_equal(soundfile.read(io.BytesIO(piped))[0], soundfile.read("voice.wav")[0])
     assert "to itself" in localize("in.wav", "--voice", "-", "--json", status=2)
+
+
+def test_a_live_input_is_written_as_it_comes_and_ctrl_c_keeps_it():
+    command = [
+        sys.executable,
+        "-m",
+        "binaural_localization",
+        "localize",
+        "/dev/stdin",
+        "-m",
+        "kemar",
+    ]
+    options = f"--sample-rate {RATE} --channels 2 --json --voice voice.wav --talkers turns"
+    with subprocess.Popen(
+        [*command, *options.split()],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        process.stdin.write(to_int16(talker().samples).tobytes())
+        process.stdin.flush()
+        assert select.select([process.stdout], [], [], 60)[0]
+        while json.loads(process.stdout.readline())["time"] < 1.79:
+            pass
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
+    assert soundfile.info("voice.wav").duration > 1.7
+    assert soundfile.info(Path("turns", turns()[0]["file"])).duration > 1.2
 
 
 def speaker(name, azimuth_deg, start, end):
