@@ -13,6 +13,8 @@ GAP_BLOCKS = blocks_in(0.16)
 # Chosen on the tuning half of `benchmarks.voices.intelligibility`.
 MEMORY = block_decay(1.0)
 """Of how much each has said."""
+LENT_BLOCKS, LOST_BLOCKS = blocks_in(0.6), blocks_in(1.6)
+"""Gaps: after which one who was talked over gives way, and after which their turn is over."""
 OUTTALKED = 3.0
 """Of two who talk at once, one takes the floor by saying so many times as much."""
 
@@ -35,11 +37,11 @@ class _Turn:
 
 
 class Floor:
-    """A talker keeps it until they stop or are outtalked. After they stop, it goes to the next
-    sound at once, since waiting to know that for speech would lose a word."""
+    """A talker keeps it until their turn is over or they are outtalked. In their pauses it is lent
+    to the next sound at once, since waiting to know that for speech would lose a word."""
 
     def __init__(self) -> None:
-        self._holder = 0
+        self._owner = 0
         self._turns: dict[int, _Turn] = {}
 
     def holder(self, sources: Sequence[Source], latest: Source) -> Source:
@@ -48,18 +50,18 @@ class Floor:
         for source in sources:
             turns[source.id].advance(source)
         voices = {source.id: source for source in sources if not source.other_sound}
-        for source in voices.values():
-            if not turns[source.id].gap and self._yields_to(source, voices.get(self._holder)):
-                self._holder = source.id
-        if self._holder not in voices:
+        if not voices:
             return latest
-        resting = all(turns[track].gap >= GAP_BLOCKS for track in voices)
-        return latest if resting and not latest.id else voices[self._holder]
+        last = min(voices, key=lambda track: turns[track].gap)
+        if self._owner not in voices or self._is_lost(voices[last]):
+            self._owner = last
+        own, other = turns[self._owner], turns[last]
+        if other.gap >= GAP_BLOCKS and not latest.id:
+            return latest
+        # The longer two have talked at once, the less a gap says: one may only hide the other.
+        overlap = other.length - own.gap
+        return voices[last if own.gap >= min(max(GAP_BLOCKS, overlap), LENT_BLOCKS) else self._owner]
 
-    def _yields_to(self, rival: Source, holder: Source | None) -> bool:
-        if holder is None:
-            return True
-        own, other = self._turns[holder.id], self._turns[rival.id]
-        replies = own.gap >= GAP_BLOCKS and other.length <= own.gap
-        outtalks = other.said > OUTTALKED * own.said and rival.talking
-        return replies or outtalks or own.gap >= PAUSE_BLOCKS
+    def _is_lost(self, rival: Source) -> bool:
+        own, other = self._turns[self._owner], self._turns[rival.id]
+        return own.gap >= LOST_BLOCKS or (rival.talking and other.said > OUTTALKED * own.said)
