@@ -21,8 +21,10 @@ from binaural_localization.acoustics.rooms import Audio
 from binaural_localization.cli.console import print_table
 from binaural_localization.evaluation import scores
 
-QUIET, FAN, DIFFUSE, TALKER = CONDITIONS = ("quiet", "fan", "diffuse", "second talker")
-"""Each is as loud as the talker. The second talker joins in after a second."""
+CONDITIONS = ("quiet", "fan", "diffuse", "second talker", "television")
+QUIET, FAN, DIFFUSE, TALKER, TELEVISION = CONDITIONS
+RIVALS = {TALKER: (LEAD + SPEECH_RATE, 0), TELEVISION: (SPEECH_RATE // 2, -6)}
+"""The frame at which another voice begins, and its level in dB. A noise is as loud as the talker."""
 SECONDS = 5
 MICROPHONE, VOICE, OWN = "best microphone", "voice", "their own of voices"
 LONGEST_LAG = SPEECH_RATE // 10
@@ -41,10 +43,11 @@ def scenes(listener: str, condition: str, split: Split, count: int) -> Iterator[
         words = np.pad(utterance(rng, split, SECONDS), (0, LONGEST_LAG))
         audio = stage.heard(words, talker)
         audio /= audio[LEAD:].std()
-        if condition == TALKER:
-            rival = utterance(rng, split, len(words) / SPEECH_RATE - 1)
-            heard = stage.heard(rival, other, LEAD + SPEECH_RATE)
-            audio += heard / heard[-len(rival) :].std()
+        if condition in RIVALS:
+            start, level_db = RIVALS[condition]
+            rival = utterance(rng, split, (len(audio) - start) / SPEECH_RATE)
+            heard = stage.heard(rival, other, start)
+            audio += heard * 10 ** (level_db / 20) / heard[start:].std()
         elif condition != QUIET:
             audio += stage.noise(rng, len(audio), other if condition == FAN else None)
         dry = stage.dry(words, talker)

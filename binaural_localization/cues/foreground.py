@@ -59,6 +59,8 @@ class Foreground(NamedTuple):
     excesses: list[float]
     """How many of each block's bins stand well above the background, echoes included."""
     backgrounds: list[Background]
+    others: list[Array | None]
+    """For a block in which the robot speaks: how far each of (frames, bins) is another's sound."""
 
     @property
     def presence(self) -> Array:
@@ -129,7 +131,7 @@ class ForegroundStream:
         self._frames = self._spectra.covariances(samples)
         count, rows, _, bins = self._frames.shape
         parts = np.zeros((3, count, rows, bins), np.float32).swapaxes(1, 2)
-        return Foreground(samples, parts[0], parts[1], parts[2], [], [], [])
+        return Foreground(samples, parts[0], parts[1], parts[2], [], [], [], [])
 
     def step(self, heard: Foreground, use: Use, speaking: bool = False) -> None:
         """Fill in the next block of what `begin` gave, in which the robot may be `speaking`."""
@@ -151,6 +153,7 @@ class ForegroundStream:
         heard.energies.append(energy)
         heard.excesses.append(excess)
         heard.backgrounds.append(background)
+        heard.others.append(others)
 
     def _background(self, total: Array, use: Use) -> Background:
         """A block's noise, as learnt before it. With none to go by, the block is all noise."""

@@ -65,7 +65,8 @@ class Hearing:
             if self.with_sound:
                 count, faulty = len(samples), bool(obstacle and obstacle.is_fault)
                 powers = foreground.total[:count, index], foreground.noise[:count, index]
-                block = Block(samples[:, index], channels.signs, *powers, muted, faulty)
+                others = foreground.others[index]
+                block = Block(samples[:, index], channels.signs, *powers, others, muted, faulty)
             heard.append(Heard(movement, measurement, detection, block))
         return heard
 

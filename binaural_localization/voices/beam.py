@@ -22,13 +22,12 @@ class Beam:
         """The look and the sureness that it was last steered with."""
         self._clean = np.zeros(bins, np.float32)
 
-    def steer(self, look: Look, sureness: float, noise: Spectrum, others: Spectrum | None) -> None:
-        """w = R⁻¹d / dᴴR⁻¹d (Capon, 1969), where R is the noise's covariance and the others'.
+    def steer(self, look: Look, sureness: float, noise: Spectrum, covariance: Spectrum) -> None:
+        """w = R⁻¹d / dᴴR⁻¹d (Capon, 1969), for the `covariance` of `noise` and the others.
 
         As far as the direction is unsure, it is one microphone instead, which misses nobody.
         """
         self.aim = look, sureness
-        covariance = noise if others is None else noise + others
         size = len(covariance)
         system = np.concatenate((covariance, look.vector[:, None]), axis=1)
         system[:, :size] *= size / (np.trace(covariance).real + TINY)

@@ -16,6 +16,15 @@ class Block(NamedTuple):
     """(microphones, the foreground's bins): the power of all that was heard."""
     noise: Array
     """Likewise, of the background."""
+    others: Array | None
+    """While the robot speaks: how far each of the foreground's (frames, bins) is another's."""
     muted: bool
     faulty: bool
     """The channels cannot be compared."""
+
+    @property
+    def not_own(self) -> Array | float:
+        """From 0 to 1: how far each of the foreground's bins is not the robot's own voice."""
+        if self.muted:
+            return 0.0
+        return 1.0 if self.others is None else self.others.max(axis=0)

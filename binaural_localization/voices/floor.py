@@ -5,17 +5,18 @@ from dataclasses import dataclass
 
 from binaural_localization.audio.timebase import block_decay, blocks_in
 from binaural_localization.tracking.source import Source
-from binaural_localization.tracking.track import PAUSE_BLOCKS
 
 GAP_BLOCKS = blocks_in(0.16)
 """Longer than the gaps between words, and shorter than the usual one between two people's turns."""
+LONG_BLOCKS = blocks_in(30.0)
+"""A turn that has lasted so long, as a television's has, goes to anyone who is louder."""
 
 # Chosen on the tuning half of `benchmarks.voices.intelligibility`.
-MEMORY = block_decay(1.0)
+MEMORY = block_decay(2.0)
 """Of how much each has said."""
-LENT_BLOCKS, LOST_BLOCKS = blocks_in(0.6), blocks_in(1.6)
+LENT_BLOCKS, LOST_BLOCKS = blocks_in(0.8), blocks_in(1.6)
 """Gaps: after which one who was talked over gives way, and after which their turn is over."""
-OUTTALKED = 3.0
+OUTTALKED = 4.0
 """Of two who talk at once, one takes the floor by saying so many times as much."""
 
 
@@ -23,16 +24,16 @@ OUTTALKED = 3.0
 class _Turn:
     spoken: float
     said: float = 0.0
-    """A leaky sum of the blocks that were theirs."""
-    gap: int = PAUSE_BLOCKS
+    """A leaky sum of the blocks that were theirs, in power."""
+    gap: int = LOST_BLOCKS
     """Blocks since the last of those."""
     length: int = 0
-    """Blocks since the first of those after a pause."""
+    """Blocks since the first of those in this turn."""
 
-    def advance(self, source: Source) -> None:
+    def advance(self, source: Source, power: float) -> None:
         sounded, self.spoken = source.spoken > self.spoken, source.spoken
-        self.said = MEMORY * self.said + sounded
-        self.length = 0 if self.gap >= PAUSE_BLOCKS else self.length + 1
+        self.said = MEMORY * self.said + sounded * power
+        self.length = 0 if self.gap >= LOST_BLOCKS else self.length + 1
         self.gap = 0 if sounded else self.gap + 1
 
 
@@ -44,11 +45,14 @@ class Floor:
         self._owner = 0
         self._turns: dict[int, _Turn] = {}
 
-    def holder(self, sources: Sequence[Source], latest: Source) -> Source:
-        """`latest` is the likeliest to have sounded last: one of `sources`, or else has no id."""
+    def holder(self, sources: Sequence[Source], latest: Source, power: float) -> Source:
+        """`latest` is the likeliest to have sounded last: one of `sources`, or else has no id.
+
+        `power` is the block's.
+        """
         turns = self._turns = {s.id: self._turns.get(s.id) or _Turn(0.0) for s in sources}
         for source in sources:
-            turns[source.id].advance(source)
+            turns[source.id].advance(source, power)
         voices = {source.id: source for source in sources if not source.other_sound}
         if not voices:
             return latest
@@ -60,8 +64,11 @@ class Floor:
             return latest
         # The longer two have talked at once, the less a gap says: one may only hide the other.
         overlap = other.length - own.gap
-        return voices[last if own.gap >= min(max(GAP_BLOCKS, overlap), LENT_BLOCKS) else self._owner]
+        return voices[
+            last if own.gap >= min(max(GAP_BLOCKS, overlap), LENT_BLOCKS) else self._owner
+        ]
 
     def _is_lost(self, rival: Source) -> bool:
         own, other = self._turns[self._owner], self._turns[rival.id]
-        return own.gap >= LOST_BLOCKS or (rival.talking and other.said > OUTTALKED * own.said)
+        margin = OUTTALKED ** max(0, 1 - own.length / LONG_BLOCKS)
+        return own.gap >= LOST_BLOCKS or (rival.talking and other.said > margin * own.said)

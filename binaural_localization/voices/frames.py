@@ -18,8 +18,8 @@ from binaural_localization.cues.spectra import TOP_HZ, bin_frequencies
 Array = NDArray[np.float32]
 Spectrum = NDArray[np.complex64]
 BIN_HZ = 1 / (2 * BLOCK_SECONDS)
-KEPT_FRAMES = blocks_in(0.48)
-"""Enough to go back to the start of the word that made a track."""
+KEPT_FRAMES = blocks_in(1.2)
+"""Enough to go back to the first word of one who began under another's voice."""
 
 
 def bin_count(block: int) -> int:

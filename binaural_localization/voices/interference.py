@@ -7,6 +7,7 @@ import numpy as np
 
 from binaural_localization.audio.timebase import BLOCK_SECONDS, block_length
 from binaural_localization.cues.spectra import window_length
+from binaural_localization.voices.block import Block
 from binaural_localization.voices.frames import Array, Spectrum, coarse_bins
 from binaural_localization.voices.steering import TINY
 
@@ -46,10 +47,10 @@ class Interference:
         self._kept = 1.0
         self._blocks = 0
 
-    def learn(
-        self, spectra: Spectrum, total: Array, noise: Array, shares: Mapping[int, Array]
-    ) -> None:
-        """Take in a frame, the foreground's summed powers for its last block, and tracks' masks."""
+    def learn(self, spectra: Spectrum, block: Block, shares: Mapping[int, Array]) -> None:
+        """Take in the frame that ends with `block`, and how far each bin is each track's."""
+        working = np.abs(np.array(block.signs, np.float32))
+        total, noise = working.dot(block.total), working.dot(block.noise)
         quiet = (total < QUIET_RATIO * noise).take(self._nearest)
         quiet, self._earlier = quiet & self._earlier, quiet
         self._level = noise.take(self._nearest) * self._scale + TINY

@@ -12,13 +12,22 @@ from binaural_localization.tracking.movement import Movement
 from binaural_localization.tracking.source import Source
 from binaural_localization.voices.beam import Beam
 from binaural_localization.voices.block import Block
-from binaural_localization.voices.frames import Array, Frames, Spectrum, Synthesis, bin_count
+from binaural_localization.voices.frames import (
+    Array,
+    Frames,
+    Spectrum,
+    Synthesis,
+    bin_count,
+    coarse_bins,
+)
 from binaural_localization.voices.interference import Interference
-from binaural_localization.voices.steering import ELSEWHERE, Steering, loudest
+from binaural_localization.voices.steering import ELSEWHERE, Look, Steering, loudest
 
 STEERING_BLOCKS = blocks_in(0.16)
 """Between new weights, for a talker who has not moved."""
 SURENESS_STEPS = 3
+LOUDSPEAKER = -1
+"""The id under which the robot's own voice is learnt and suppressed, as a track's is."""
 _NOBODY = Source(0, 0.0, 0.0)
 
 
@@ -47,7 +56,7 @@ class Separation:
         self._silence = np.zeros(bin_count(self._block), np.complex64)
         self._voice: Synthesis | None = None
         self._voices: dict[int, Synthesis] | None = None
-        self._was_muted, self._tilt = False, 0.0
+        self._unmuted, self._tilt = 1, 0.0
         self.rewire(steering)
 
     def give(self, voice: bool, voices: bool) -> None:
@@ -82,8 +91,8 @@ class Separation:
         self._interference.age(math.hypot(head.turn, head.tilt - self._tilt))
         self._tilt = head.tilt
         # A frame that touches a muted block is left out, so the voice fades instead of stopping.
-        muted, self._was_muted = block.muted or self._was_muted, block.muted
-        if muted:
+        self._unmuted = -1 if block.muted else self._unmuted + 1
+        if self._unmuted <= 0:
             heard = dict.fromkeys(wanted, self._silence)
         elif block.faulty:
             heard = dict.fromkeys(wanted, self._silence)
@@ -96,7 +105,7 @@ class Separation:
         known, lead_ins = self._voices, {}
         self._voices = {s.id: known.get(s.id) or Synthesis(self._block) for s in sources}
         for track in self._voices.keys() - known.keys():
-            lead_ins[track] = self._lead_in(frames, track, self._voices[track])
+            lead_ins[track] = self._lead_in(frames, sources, track, self._voices[track])
         return Sounds(voice, {t: each.add(heard[t]) for t, each in self._voices.items()}, lead_ins)
 
     def _separate(
@@ -105,47 +114,61 @@ class Separation:
         everyone = {source.id: source for source in sources} | wanted
         looks = {track: self._steering.look(source) for track, source in everyone.items()}
         sounding = [source.id for source in sources if source.active]
-        masks, shares = {}, {}
-        if len(everyone) > 1 and sounding:
-            found = dict(
-                zip(looks, self._steering.compare(spectra, [*looks.values()])[1], strict=True)
-            )
-            total = sum([found[track] for track in sounding], ELSEWHERE)
-            shares = {track: found[track] / total for track in sounding}
-            for track in wanted:
-                if track and sounding != [track]:
-                    whole = total if track in sounding else total + found[track]
-                    masks[track] = (found[track] + ELSEWHERE) / whole
-        working = np.abs(np.array(block.signs, np.float32))
-        self._interference.learn(
-            spectra, working.dot(block.total), working.dot(block.noise), shares
-        )
+        shares, masks = self._share_out(spectra, looks, sounding)
+        if block.others is not None:
+            others = block.others.max(axis=0).take(coarse_bins(self._rate))
+            shares = {track: share * others for track, share in shares.items()}
+            shares[LOUDSPEAKER] = 1 - others
+            masks |= {track: others * masks.get(track, 1) for track in looks.keys() - sounding}
+        self._interference.learn(spectra, block, shares)
+        self._steer(looks, wanted)
+        heard = {track: beam.hear(spectra) for track, beam in self._beams.items()}
+        for track in heard.keys() & masks:
+            heard[track] *= masks[track]
+        return heard
 
+    def _share_out(
+        self, spectra: Spectrum, looks: dict[int, Look], sounding: list[int]
+    ) -> tuple[dict[int, Array], dict[int, Array]]:
+        """By direction, how far each bin is each sounding track's, and is no other track's."""
+        if len(looks) < 2 or not sounding:
+            return {}, {}
+        found = dict(zip(looks, self._steering.compare(spectra, [*looks.values()])[1], strict=True))
+        total = sum([found[track] for track in sounding], ELSEWHERE)
+        masks = {
+            track: (own + ELSEWHERE) / (total if track in sounding else total + own)
+            for track, own in found.items()
+            if track and sounding != [track]
+        }
+        return {track: found[track] / total for track in sounding}, masks
+
+    def _steer(self, looks: dict[int, Look], wanted: dict[int, Source]) -> None:
+        """Leave a beam for each that is wanted, and renew the weights that are due."""
         self._steered += 1
         if self._steered >= STEERING_BLOCKS or wanted.keys() - self._beams.keys():
             self._steered = 0
-            self._interference.keep_only(set(everyone))
+            self._interference.keep_only({LOUDSPEAKER, *looks})
             self._covariances = self._interference.covariances()
         noise, tracks = self._covariances
-        beams, self._beams, heard = self._beams, {}, {}
-        for track in wanted:
-            beam, look = beams.get(track) or Beam(len(self._silence)), looks[track]
-            sureness = 1.0 if track else wanted[track].confidence
+        self._beams = {t: self._beams.get(t) or Beam(len(self._silence)) for t in wanted}
+        for track, beam in self._beams.items():
+            look, sureness = looks[track], 1.0 if track else wanted[track].confidence
             if not self._steered or beam.aim[0] is not look or beam.aim[1] != sureness:
-                rivals = [each for other, each in tracks.items() if track and other != track]
-                beam.steer(look, sureness, noise, sum(rivals[1:], rivals[0]) if rivals else None)
-            self._beams[track] = beam
-            heard[track] = beam.hear(spectra)
-            if track in masks:
-                heard[track] *= masks[track]
-        return heard
+                # A sound with no id may yet turn out to be a known track's.
+                rivals = [c for t, c in tracks.items() if t == LOUDSPEAKER or track not in (0, t)]
+                beam.steer(look, sureness, noise, sum(rivals, noise))
 
-    def _lead_in(self, frames: Frames, track: int, synthesis: Synthesis) -> Array:
+    def _lead_in(
+        self, frames: Frames, sources: Sequence[Source], track: int, synthesis: Synthesis
+    ) -> Array:
         """The frames before a track had an id, through its beam."""
-        beam = self._beams.get(track)
-        ages = range(len(frames) - 1, 0, -1) if beam else ()
-        blocks = [synthesis.add(beam.hear(frames.spectra(age))) for age in ages if beam]
-        return np.concatenate([np.empty(0, np.float32), *blocks])
+        blocks = [np.empty(0, np.float32)]
+        if beam := self._beams.get(track):
+            looks = {source.id: self._steering.look(source) for source in sources}
+            for age in reversed(range(1, min(len(frames), self._unmuted))):
+                _, masks = self._share_out(frames.spectra(age), looks, [*looks])
+                blocks.append(synthesis.add(beam.hear(frames.spectra(age)) * masks.get(track, 1)))
+        return np.concatenate(blocks)
 
 
 def _roughly(newcomer: Source) -> Source:

@@ -3,29 +3,25 @@
 import math
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from binaural_localization.audio.timebase import block_decay, block_length, blocks_in
-from binaural_localization.tracking.belief import SPEAKING_BLOCKS
-from binaural_localization.tracking.source import Source
+from binaural_localization.tracking.belief import LINGERING_BLOCKS, SPEAKING_BLOCKS
+from binaural_localization.tracking.source import NO_VOICE, Source
 from binaural_localization.tracking.track import PAUSE_BLOCKS
 from binaural_localization.voices import silero
 from binaural_localization.voices.block import Block
-from binaural_localization.voices.frames import (
-    KEPT_FRAMES,
-    Array,
-    Frames,
-    Spectrum,
-    Synthesis,
-    coarse_bins,
-)
+from binaural_localization.voices.frames import Array, Frames, Spectrum, Synthesis, coarse_bins
 from binaural_localization.voices.steering import TINY, Steering
 
 BLOCK = block_length(silero.RATE)
 LEVEL = 10 ** (-20 / 20)
 """The root mean square that the loudest recent block is brought to. Speech is then at -26 dBFS."""
 LEVEL_DECAY = block_decay(1.0)
+ONSET_BLOCKS = blocks_in(0.48)
+"""How far back a sound is heard from, once its track is active."""
 REST_BLOCKS, CHECK_BLOCKS = blocks_in(1.2), blocks_in(0.28)
 """A sound that goes on once it is known is only checked: so often, and for so long."""
 
@@ -34,6 +30,8 @@ LEAST_GAIN = 0.2
 """Of a bin that holds only the background."""
 NEUTRAL, WEIGHT = 0.6, 2.0
 """The probability from Silero that is evidence for neither, and the log odds per unit beyond it."""
+NEUTRAL_WHILE_SPEAKING = 0.8
+"""Taking the robot's voice out of a sound leaves holes that have the shape of speech."""
 FIRST_ODDS, RESUMED_ODDS = -2.0, -0.5
 """Log odds: for a new track, and the most for a new sound after a pause."""
 ODDS_LIMITS, KNOWN_ODDS = (-4.0, 6.0), 3.5
@@ -56,17 +54,26 @@ class Listener:
         self._synthesis, self._peak = Synthesis(BLOCK), 0.0
         self.odds = FIRST_ODDS
         """The log odds that its present or latest sound is a voice."""
-        self._sounded = deque([False] * KEPT_FRAMES, KEPT_FRAMES)
+        self._sounded = deque([False] * ONSET_BLOCKS, ONSET_BLOCKS)
         """Whether each of the latest blocks stood out as this track's."""
-        self._spoken, self._inactive, self._unheard, self._lasted = 0.0, 0, KEPT_FRAMES, 0
+        self._spoken, self._lasted, self._unheard = 0.0, 0, ONSET_BLOCKS
+        self._inactive, self._unvoiced = 0, LINGERING_BLOCKS
 
-    def due(self, source: Source) -> int:
+    def judged(self, source: Source, hidden: bool) -> Source:
+        """A talker who is `hidden` from the tracker is active while their voice is heard."""
+        heard = hidden and self.odds > 0 and self._unvoiced < SPEAKING_BLOCKS
+        return replace(source, speech=probability(self.odds), active=source.active or heard)
+
+    def due(self, source: Source, hidden: bool) -> int:
         """Let a block pass. Returns how many of the latest frames to hear now."""
         self._sounded.append(source.spoken > self._spoken)
         self._spoken = source.spoken
         self._unheard += 1
+        self._unvoiced += 1
         if not source.active:
             self._inactive += 1
+            if hidden and self.odds > 0 and self._inactive < LINGERING_BLOCKS:
+                return min(self._unheard, ONSET_BLOCKS)
             return 0
         if self._inactive + SPEAKING_BLOCKS > PAUSE_BLOCKS:
             self.odds, self._lasted = min(self.odds, RESUMED_ODDS), 0
@@ -75,9 +82,9 @@ class Listener:
         # Speech in noise may take a second to be recognized, so no other sound is known sooner.
         if self.odds > KNOWN_ODDS or (self.odds < -KNOWN_ODDS and self._lasted > REST_BLOCKS):
             return CHECK_BLOCKS if self._unheard >= REST_BLOCKS else 0
-        return min(self._unheard, KEPT_FRAMES)
+        return min(self._unheard, ONSET_BLOCKS)
 
-    def hear(self, shares: Sequence[Spectrum]) -> None:
+    def hear(self, shares: Sequence[Spectrum], neutral: float) -> None:
         """Weigh the track's share of the latest frames, oldest first.
 
         Silero gets the last 36 ms of each 40 ms block, which takes no queue. It keeps its state
@@ -91,9 +98,11 @@ class Listener:
         chances, self._state = self._model.hear(windows, self._state)
         lowest, highest = ODDS_LIMITS
         for index, chance in enumerate(chances, -len(chances)):
+            if chance > neutral:
+                self._inactive, self._unvoiced = 0, -1 - index
             # A gap between words is no evidence against speech: only the track's own sound is.
-            if chance > NEUTRAL or self._sounded[index]:
-                self.odds = min(max(self.odds + WEIGHT * (chance - NEUTRAL), lowest), highest)
+            if chance > neutral or self._sounded[index]:
+                self.odds = min(max(self.odds + WEIGHT * (chance - neutral), lowest), highest)
 
 
 class Speech:
@@ -102,34 +111,41 @@ class Speech:
     def __init__(self, model: silero.Silero, sample_rate: int) -> None:
         self._model, self._coarse = model, coarse_bins(sample_rate)
         self._listeners: dict[int, Listener] = {}
-        self._blocks: deque[Block] = deque(maxlen=KEPT_FRAMES + 1)
+        self._blocks: deque[Block] = deque(maxlen=ONSET_BLOCKS + 1)
 
     def judge(
         self, block: Block, frames: Frames, steering: Steering, sources: Sequence[Source]
-    ) -> list[float]:
-        """The probability that each of `sources` is speech, after one more block.
+    ) -> tuple[Source, ...]:
+        """`sources` with their `speech`, after one more block.
 
-        One that has no id yet is not listened to, but its sound is kept from the others.
+        One that has no id yet is left out, but its sound is kept from the others.
         """
         self._blocks.appendleft(block)
         known = self._listeners
         self._listeners = {s.id: known.get(s.id) or Listener(self._model) for s in sources if s.id}
         kept = min(len(frames), len(self._blocks))
-        dues = [min(self._listeners[s.id].due(s), kept) if s.id else 0 for s in sources]
+        # The tracker gives each block to one source, so a louder sound may take them all.
+        active = [probability(self._listeners[s.id].odds) for s in sources if s.id and s.active]
+        hidden = bool(active) and max(active) < NO_VOICE
+        dues = [min(self._listeners[s.id].due(s, hidden), kept) if s.id else 0 for s in sources]
         if any(dues):
             looks = [steering.look(source) for source in sources]
             shares = [
                 steering.shares(frames.spectra(age), looks, self._foreground(age))
                 for age in reversed(range(max(dues)))
             ]
+            neutral = NEUTRAL if block.others is None else NEUTRAL_WHILE_SPEAKING
             for index, (source, due) in enumerate(zip(sources, dues, strict=True)):
                 if due:
-                    self._listeners[source.id].hear([each[index] for each in shares[-due:]])
-        return [probability(self._listeners[s.id].odds) if s.id else UNHEARD for s in sources]
+                    self._listeners[source.id].hear(
+                        [each[index] for each in shares[-due:]], neutral
+                    )
+        return tuple(self._listeners[s.id].judged(s, hidden) for s in sources if s.id)
 
     def _foreground(self, age: int) -> Array:
         """A frame's Wiener gain against the background. What the robot said is left out."""
         block, earlier = self._blocks[age], self._blocks[min(age + 1, len(self._blocks) - 1)]
         total, noise = np.add.reduce(block.total + earlier.total), np.add.reduce(block.noise)
         gain: Array = np.maximum(1 - 2 * noise / (total + TINY), LEAST_GAIN)
-        return gain.take(self._coarse) * (not (block.muted or earlier.muted))
+        gain *= np.sqrt(np.maximum(block.not_own, earlier.not_own))
+        return gain.take(self._coarse)

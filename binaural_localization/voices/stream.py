@@ -1,7 +1,5 @@
 """One stream's tracks as voices."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from binaural_localization.audio.timebase import block_length
@@ -75,8 +73,7 @@ class VoiceStream:
         self._steering.tilt = head.tilt
         if self._speech:
             everyone = (*sources, newcomer) if newcomer else sources
-            chances = self._speech.judge(block, self._frames, self._steering, everyone)
-            sources = tuple(replace(s, speech=p) for s, p in zip(sources, chances, strict=False))
+            sources = self._speech.judge(block, self._frames, self._steering, everyone)
         return sources
 
     def sounds(self, block: Block, head: Movement, answer: Answer) -> Sounds:
@@ -84,7 +81,12 @@ class VoiceStream:
         if not self._separation:
             return _NO_SOUNDS
         latest = Source(answer.track, answer.azimuth, answer.confidence, elevation=answer.elevation)
-        self._scene = block, head, answer.sources, self._floor.holder(answer.sources, latest)
+        self._scene = (
+            block,
+            head,
+            answer.sources,
+            self._floor.holder(answer.sources, latest, float(block.total.sum())),
+        )
         return self._separation.hear(self._frames, *self._scene)
 
     def _rewire(self, signs: tuple[float, ...]) -> None:
