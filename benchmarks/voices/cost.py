@@ -31,7 +31,8 @@ import resource, time
 from binaural_localization import Localizer, load_model
 model, start = load_model("kemar"), time.process_time()
 Localizer(model, 16000, speech_model={!r}).process([[0.0, 0.0]] * 640)
-print(time.process_time() - start, int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize() / 2**20)
+pages = int(open("/proc/self/statm").read().split()[1])
+print(time.process_time() - start, pages * resource.getpagesize() / 2**20)
 """
 
 

@@ -24,7 +24,7 @@ from binaural_localization.evaluation import scores
 CONDITIONS = ("quiet", "fan", "diffuse", "second talker", "television")
 QUIET, FAN, DIFFUSE, TALKER, TELEVISION = CONDITIONS
 RIVALS = {TALKER: (LEAD + SPEECH_RATE, 0), TELEVISION: (SPEECH_RATE // 2, -6)}
-"""The frame at which another voice begins, and its level in dB. A noise is as loud as the talker."""
+"""The frame at which another voice begins, and its dB. A noise is as loud as the talker."""
 SECONDS = 5
 MICROPHONE, VOICE, OWN = "best microphone", "voice", "their own of voices"
 LONGEST_LAG = SPEECH_RATE // 10
@@ -37,10 +37,12 @@ class Scene(NamedTuple):
     azimuth: float
 
 
-def scenes(listener: str, condition: str, split: Split, count: int) -> Iterator[Scene]:
+def scenes(
+    listener: str, condition: str, split: Split, count: int, seconds: int = SECONDS
+) -> Iterator[Scene]:
     for stage, rng in stages(listener, split, count):
         talker, other = stage.places(rng)
-        words = np.pad(utterance(rng, split, SECONDS), (0, LONGEST_LAG))
+        words = np.pad(utterance(rng, split, seconds), (0, LONGEST_LAG))
         audio = stage.heard(words, talker)
         audio /= audio[LEAD:].std()
         if condition in RIVALS:
@@ -54,7 +56,7 @@ def scenes(listener: str, condition: str, split: Split, count: int) -> Iterator[
         yield Scene(stage, recorded(rng, audio), dry, stage.room.azimuths[talker])
 
 
-def candidates(scene: Scene, with_odas: bool) -> dict[str, list[Audio]]:
+def candidates(scene: Scene) -> dict[str, list[Audio]]:
     """For each way to hear the talker, the streams to choose from, in step with the audio."""
     localizer = Localizer(scene.stage.model, SPEECH_RATE, voice=True, voices=True)
     estimates = localizer.process(scene.audio)
@@ -63,9 +65,8 @@ def candidates(scene: Scene, with_odas: bool) -> dict[str, list[Audio]]:
         VOICE: [np.concatenate([e.voice for e in estimates])[localizer.voice_delay :]],
         OWN: [own_voice(estimates, scene.azimuth)[localizer.voice_delay :]],
     }
-    if with_odas:
-        array = scene.stage.model.array
-        result = odas.run(scene.audio, SPEECH_RATE, array.positions if array else odas.EARS)
+    if (array := scene.stage.model.array) and odas.is_installed():
+        result = odas.run(scene.audio, SPEECH_RATE, array.positions)
         for name in ("separated", "postfiltered"):
             streams = [each for each in getattr(result, name).T if each.any()]
             found[f"ODAS, {name}"] = [in_step(each, scene.dry) for each in streams]
@@ -100,7 +101,7 @@ def in_step(stream: Audio, dry: Audio) -> Audio:
 
 def best(streams: list[Audio], dry: Audio) -> tuple[float, Audio]:
     """The highest STOI, and that stream while the talker speaks."""
-    length = SECONDS * SPEECH_RATE
+    length = len(dry) - LEAD - LONGEST_LAG
     cuts = [np.pad(each, (0, length))[LEAD : LEAD + length] for each in streams]
     scored = [(stoi(dry[LEAD : LEAD + length], cut, SPEECH_RATE), cut) for cut in cuts]
     return max(scored, key=lambda each: each[0], default=(0.0, np.zeros(length)))
@@ -114,19 +115,19 @@ def main() -> None:
     options = parser.parse_args()
     if not odas.is_installed():
         print(f"ODAS is left out: {odas.PROGRAM} is not on the PATH.")
-    rows = []
+    print(f"Mean STOI in {options.scenes} scenes, and the voice's gain over the best microphone")
     for listener in options.listener or LISTENERS:
+        rows = []
         for condition in CONDITIONS:
             columns: dict[str, list[float]] = {}
             for scene in scenes(listener, condition, options.split, options.scenes):
-                for name, streams in candidates(scene, odas.is_installed()).items():
+                for name, streams in candidates(scene).items():
                     columns.setdefault(name, []).append(best(streams, scene.dry)[0])
             gains = np.subtract(columns[VOICE], columns[MICROPHONE])
             gain = "{:+.3f} ({:+.3f} to {:+.3f})".format(gains.mean(), *scores.mean_interval(gains))
             means = [f"{np.mean(each):.3f}" for each in columns.values()]
-            rows.append([listener, condition, *means, gain])
-    print(f"Mean STOI in {options.scenes} scenes, and the voice's gain over the best microphone")
-    print_table(["", "", *columns, "gain"], rows, left=2)
+            rows.append([condition, *means, gain])
+        print_table([listener, *columns, "gain"], rows, left=1)
 
 
 if __name__ == "__main__":

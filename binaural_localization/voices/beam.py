@@ -5,7 +5,7 @@ import numpy as np
 from binaural_localization.voices.frames import Array, Spectrum
 from binaural_localization.voices.steering import TINY, Look, applied, power
 
-# Chosen on the tuning half of `benchmarks.voices.intelligibility`.
+# Customary values. `benchmarks.voices.intelligibility --split tuning` scores others.
 LOADING = 0.01
 """Of the interference's power. It keeps an error of steering from cancelling the talker."""
 LEAST_GAIN = 0.3

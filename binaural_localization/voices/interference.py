@@ -15,7 +15,7 @@ HANN_POWER = 3 / 8
 STALE_TURN = math.radians(4)
 """A turn of the head that leaves 1/e of what was learnt."""
 
-# The rest were chosen on the tuning half of `benchmarks.voices.intelligibility`.
+# `benchmarks.voices.intelligibility --split tuning` scores other values of the rest.
 QUIET_RATIO = 2.0
 """A bin is background if it has less than this times the background's power."""
 NOISE_SECONDS, TRACK_SECONDS = 4.0, 1.5

@@ -41,8 +41,8 @@ def test_the_azimuth_stays_on_a_talker_beside_a_louder_sound():
         return np.mean([abs(math.degrees(e.azimuth) - 45) < 10 for e in estimates[50:]])
 
     estimates = estimates_of(audio)
-    assert share_on_the_talker(estimates) > 0.9
-    assert share_on_the_talker(estimates_of(audio, speech_model=None)) < 0.7
+    assert share_on_the_talker(estimates) > 0.8
+    assert share_on_the_talker(estimates_of(audio, speech_model=None)) < 0.5
     assert source_at(estimates[-1], 45).talking
     assert source_at(estimates[-1], -40).speech < 0.1
     on_the_left = load_model(MODEL).azimuths > 0

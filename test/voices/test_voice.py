@@ -119,7 +119,7 @@ def test_two_who_talk_at_once_each_get_their_own_from_their_first_word():
         own = [e for e in estimates if track in e.voices]
         assert [track in e.lead_ins for e in own] == [True] + [False] * (len(own) - 1)
         stream = np.concatenate([own[0].lead_ins[track], *(e.voices[track] for e in own)])
-        stream = np.pad(stream, (5 * RATE - BLOCK - len(stream), 0))
+        stream = np.pad(stream, (5 * RATE, 0))[BLOCK - 5 * RATE :]
         assert fidelity_db(stream, talker, 3, 4.9) > 6
         assert fidelity_db(stream, talker, start, start + 0.15) > 0
     assert fidelity_db(voice_of(estimates), first, 3, 4.9) > 6, "the first keeps the floor"
