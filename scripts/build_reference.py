@@ -1,5 +1,7 @@
 """Rewrites the end of docs/nodes.md, and nodes/parameter_list.py, from the declarations."""
 
+import textwrap
+from collections import defaultdict
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -21,22 +23,35 @@ OURS = frozenset(
 )
 '''
 MARK = "<!-- scripts/build_reference.py writes the rest of this page. -->\n"
-LAUNCH_FILES = ("hearing", "demo", "replay", "calibrate")
+LAUNCH_FILES = [f"{name}.launch.xml" for name in ("hearing", "demo", "replay", "calibrate")]
+WIDTH = 100
 
 
-def table(title, headers, rows):
-    lines = [headers, ["---"] * len(headers), *rows]
-    cells = ("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines)
-    return f"\n### {title}\n\n" + "\n".join(cells) + "\n"
+def tables(headers, rows_by_title):
+    """A row that an earlier table has, word for word, is only named below the later one."""
+    text, homes = "", {}
+    for title, rows in rows_by_title.items():
+        lines, repeated = [headers, ["---"] * len(headers)], defaultdict(list)
+        for row in rows:
+            home = homes.setdefault(tuple(row), title)
+            if home == title:
+                lines.append(row)
+            else:
+                repeated[home].append(row[0])
+        text += f"\n### {title}\n\n"
+        for line in lines:
+            text += "| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |\n"
+        notes = [f"Also, as for {home}: {', '.join(names)}." for home, names in repeated.items()]
+        if notes:
+            text += "\n" + textwrap.fill(" ".join(notes), WIDTH) + "\n"
+    return text
 
 
-def launch_table(name):
-    rows = []
-    for argument in ElementTree.parse(REPOSITORY / "launch" / f"{name}.launch.xml").iter("arg"):
+def launch_rows(name):
+    for argument in ElementTree.parse(REPOSITORY / "launch" / name).iter("arg"):
         default = argument.get("default")
         shown = "required" if default is None else default and f"`{default.rpartition(')/')[2]}`"
-        rows.append([f"`{argument.get('name')}`", shown, argument.get("description")])
-    return table(f"{name}.launch.xml", ["Argument", "Default", "Meaning"], rows)
+        yield [f"`{argument.get('name')}`", shown, argument.get("description")]
 
 
 def as_yaml(value):
@@ -45,8 +60,7 @@ def as_yaml(value):
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def parameter_table(executable):
-    rows = []
+def parameter_rows(executable):
     for one in declarations(parameters_class(executable)):
         if one.required:
             default = "required"
@@ -54,18 +68,19 @@ def parameter_table(executable):
             default = "" if one.default in (None, "") else f"`{as_yaml(one.default)}`"
         kind = one.kind.__name__ + "[]" * one.is_list
         values = ", ".join(filter(None, [kind, one.unit, one.allowed]))
-        rows.append([f"`{one.name}`" + " (live)" * one.live, default, values, one.description])
-    return table(executable, ["Parameter", "Default", "Values", "Meaning"], rows)
+        yield [f"`{one.name}`" + " (live)" * one.live, default, values, one.description]
 
 
 def page():
+    arguments = {name: launch_rows(name) for name in LAUNCH_FILES}
+    parameters = {name: parameter_rows(name) for name in EXECUTABLES}
     return "".join(
         [
             PAGE.read_text(encoding="utf-8").partition(MARK)[0] + MARK,
             "\n## Launch arguments\n",
-            *map(launch_table, LAUNCH_FILES),
+            tables(["Argument", "Default", "Meaning"], arguments),
             "\n## Parameters\n",
-            *map(parameter_table, EXECUTABLES),
+            tables(["Parameter", "Default", "Values", "Meaning"], parameters),
         ]
     )
 
