@@ -12,6 +12,7 @@ from benchmarks.voices import sounds
 from benchmarks.voices.stages import LEAD, LEVEL_DBFS, LISTENERS, Stage, recorded, stages
 from binaural_localization import Estimate, Localizer, angles
 from binaural_localization.acoustics.rooms import Audio
+from binaural_localization.audio.timebase import block_length
 from binaural_localization.cli.console import print_table
 from binaural_localization.evaluation import scores
 
@@ -104,28 +105,28 @@ def print_recognition(listeners: list[str], split: Split, count: int) -> None:
 
 
 def print_preference(listeners: list[str], split: Split) -> None:
-    rows = []
+    rows, second = [], (LEAD + SPEECH_RATE) // block_length(SPEECH_RATE)
     for listener in listeners:
-        right: dict[tuple[str | None, bool], list[bool]] = {}
+        blocks: dict[str | None, list[tuple[bool, bool, bool]]] = {"auto": [], None: []}
         for kind, stage, audio, azimuth, speaking in beside_a_sound(listener, split):
-            for model in ("auto", None):
-                answers = np.array([e.azimuth for e in heard(stage, audio, model)])[speaking]
+            for model, found in blocks.items():
+                answers = np.array([e.azimuth for e in heard(stage, audio, model)])
                 errors = angles.distance(answers, azimuth)
                 if not stage.model.hears_all_round:
                     errors = np.minimum(errors, angles.distance(angles.mirror(answers), azimuth))
-                right.setdefault((model, kind == "music"), []).extend(errors <= math.radians(10))
-        row = [listener]
-        for model in ("auto", None):
-            music, household = right[model, True], right[model, False]
-            row += [f"{np.mean(each):.1%}" for each in (music + household, music, household)]
-        rows.append(row)
+                right = errors <= math.radians(10)
+                found += [
+                    (right[i], kind == "music", i >= second) for i in np.flatnonzero(speaking)
+                ]
+        for name, found in zip((listener, "  no speech model"), blocks.values(), strict=True):
+            right, music, late = np.transpose(found)
+            parts = (right, right[music], right[~music], right[late])
+            rows.append([name, *(f"{part.mean():.1%}" for part in parts)])
     print(
-        "\nThe share of a talker's speech, from its first block, for which `azimuth` is within 10°"
+        "\nThe share of a talker's first 4 s of speech for which `azimuth` is within 10° of them,"
     )
-    print("of them beside an equally loud sound. For two ears, front and back are folded.")
-    print_table(
-        ["", "all", "music", "household", "no model: all", "music", "household"], rows, left=1
-    )
+    print("beside an equally loud sound. For two ears, front and back are folded.")
+    print_table(["", "all", "music", "household", "after 1 s"], rows, left=1)
 
 
 def main() -> None:

@@ -18,10 +18,9 @@ SPEAKING_BLOCKS = blocks_in(0.4)
 """A talker is active for so long after their last sound, which bridges the gaps in speech."""
 NEGLIGIBLE = 0.01
 """A smaller chance of having the turn is left out of the posterior."""
-LOCATED = 0.1
-"""The confidence from which a newcomer has a place."""
-LINGERING_BLOCKS = blocks_in(1.2)
-"""Another sound may hide a talker's for so long."""
+POSSIBLE, LOCATED = 0.13, 0.3
+"""A newcomer counts from this chance of having the turn, at which they are likelier to be speech
+than a sound that has shown that it is none, and from this confidence."""
 WALKING = math.radians(5)
 """Radians a second. A slower talker is not placed anew until they are heard again."""
 NEW_ANGLE = 35
@@ -99,7 +98,7 @@ class Belief:
     def newcomer(self) -> Source | None:
         """One who may be starting to sound from a place of their own. Their id is 0."""
         tracker, new = self._tracker, self._tracker.newcomer
-        if not tracker.tracks or new.speaking < NEGLIGIBLE:
+        if not tracker.tracks or new.speaking < POSSIBLE:
             return None
         azimuth, posterior, *_, elevation = self._place(new)
         sure = self._locator.confidence(azimuth, posterior)
@@ -119,7 +118,7 @@ class Belief:
             if tracker.current in chosen and all(t.speaking < NEGLIGIBLE for t in others):
                 return answer
         elif tracker.current in others:
-            chosen = [t for t, _ in pairs if t not in others and t.silent_blocks < LINGERING_BLOCKS]
+            chosen = [track for track, source in pairs if source.active and track not in others]
             chosen += [tracker.newcomer] if newcomer else []
         return self._about(chosen, answer.sources) if chosen else answer
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from binaural_localization.audio.timebase import block_decay, block_length, blocks_in
-from binaural_localization.tracking.belief import LINGERING_BLOCKS, SPEAKING_BLOCKS
+from binaural_localization.tracking.belief import SPEAKING_BLOCKS
 from binaural_localization.tracking.source import NO_VOICE, Source
 from binaural_localization.tracking.track import PAUSE_BLOCKS
 from binaural_localization.voices import silero
@@ -22,6 +22,8 @@ LEVEL = 10 ** (-20 / 20)
 LEVEL_DECAY = block_decay(1.0)
 ONSET_BLOCKS = blocks_in(0.48)
 """How far back a sound is heard from, once its track is active."""
+HIDDEN_BLOCKS = blocks_in(1.2)
+"""While another sound may hide them, a talker is listened for so long after their last word."""
 REST_BLOCKS, CHECK_BLOCKS = blocks_in(1.2), blocks_in(0.28)
 """A sound that goes on once it is known is only checked: so often, and for so long."""
 
@@ -57,7 +59,7 @@ class Listener:
         self._sounded = deque([False] * ONSET_BLOCKS, ONSET_BLOCKS)
         """Whether each of the latest blocks stood out as this track's."""
         self._spoken, self._lasted, self._unheard = 0.0, 0, ONSET_BLOCKS
-        self._inactive, self._unvoiced = 0, LINGERING_BLOCKS
+        self._inactive, self._unvoiced = 0, HIDDEN_BLOCKS
 
     def judged(self, source: Source, hidden: bool) -> Source:
         """A talker who is `hidden` from the tracker is active while their voice is heard."""
@@ -72,7 +74,7 @@ class Listener:
         self._unvoiced += 1
         if not source.active:
             self._inactive += 1
-            if hidden and self.odds > 0 and self._inactive < LINGERING_BLOCKS:
+            if hidden and self.odds > 0 and self._inactive < HIDDEN_BLOCKS:
                 return min(self._unheard, ONSET_BLOCKS)
             return 0
         if self._inactive + SPEAKING_BLOCKS > PAUSE_BLOCKS:

@@ -46,7 +46,12 @@ def test_the_azimuth_stays_on_a_talker_beside_a_louder_sound():
     assert source_at(estimates[-1], 45).talking
     assert source_at(estimates[-1], -40).speech < 0.1
     on_the_left = load_model(MODEL).azimuths > 0
-    assert all(e.posterior[on_the_left].sum() > 0.9 for e in estimates[50:] if e.speech > 0.5)
+    assert np.median([e.posterior[on_the_left].sum() for e in estimates[50:]]) > 0.99
+
+
+def test_the_azimuth_leaves_a_talker_who_has_stopped_for_another_sound():
+    estimates = estimates_of(heard(words(1), 45, 1, 3.4) + heard(knocks(1), -40, 2.5, 3.4))
+    assert all(e.azimuth < 0 and e.speech < 0.5 for e in estimates[66:])
 
 
 def test_a_talker_stays_one_through_a_pause_but_a_knock_from_there_is_not_them():
