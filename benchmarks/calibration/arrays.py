@@ -74,8 +74,8 @@ def swept(
             if (sweep.goal or 0.0) != yaw or asked not in ([], [bearing]):
                 bearing = asked[0] if asked else bearing
                 break
-    if sweep.failure:
-        raise SystemExit(sweep.failure)
+    if sweep.failure or sweep.notes:
+        raise SystemExit(" ".join([sweep.failure, *sweep.notes]))
     return sweep, writer, chunks
 
 

@@ -7,6 +7,8 @@ the first was on the left.
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from binaural_localization.calibration.sound import Analysis, Array, polarity_of, size_of
@@ -15,6 +17,8 @@ from binaural_localization.calibration.takes import LEAST_SECONDS, source_in
 LEAST_SIDE_DELAY = 50e-6
 AHEAD_SHARE = 0.45
 """Of the side's delay. Ears that sit unevenly have a delay straight ahead too."""
+ARRAY_SHARE = math.sqrt(2) * AHEAD_SHARE
+"""For an array, whose delays from behind are only foreseen: a shell may change them by as much."""
 SAME_PLACE = 0.12
 ELSEWHERE = 0.8
 """Of an array's delays, the change that makes another place: 47° round a circular array."""
@@ -85,7 +89,8 @@ class SideCheck:
         standing = self.standing()
         if standing is None:
             return False
-        return bool(size_of(standing - delays) < AHEAD_SHARE * self._reach(delays))
+        share = AHEAD_SHARE if len(delays) == 1 else ARRAY_SHARE
+        return bool(size_of(standing - delays) < share * self._reach(delays))
 
     def ahead(self) -> bool:
         """Whether the side has been heard, and a source now stands where ahead may be."""
