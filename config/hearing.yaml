@@ -7,6 +7,7 @@
 # /**:
 #   ros__parameters:
 #     model: array:respeaker_usb   # Or /home/robot/head.npz, kemar, pair:0.058. No default.
+#     channels: [1, 2, 3, 4]   # To calibrate an array behind audio_capture: the calibrator reads it too.
 #     frame_id: head_link      # The frame of the head, from your URDF: x ahead, y left.
 #     neck_joint: head_pan     # The joint in joint_states that turns the head.
 #     neck_sign: -1            # If a positive joint position turns the head right.

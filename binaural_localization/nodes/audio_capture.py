@@ -11,8 +11,7 @@ from binaural_localization.audio.channels import NO_MODEL, Microphones
 from binaural_localization.audio.device import CapturedChunk, CaptureSettings, Microphone
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.array_file import read_array
-from binaural_localization.localization.mounting import microphones_of
-from binaural_localization.model.file import read_model
+from binaural_localization.model.channels import stored_microphones
 from binaural_localization.nodes.plumbing.audio_topics import AudioOutput
 from binaural_localization.nodes.plumbing.clock import ros_time_at
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
@@ -134,4 +133,4 @@ def _microphones_in(model: str) -> Microphones:
         return Microphones(len(array.positions), array.channels)
     # Any other name is of two ears, or is a file that only the localizer's computer has.
     path = Path(model.strip()).expanduser()
-    return microphones_of(read_model(path)) if path.is_file() else NO_MODEL
+    return stored_microphones(path) if path.is_file() else NO_MODEL
