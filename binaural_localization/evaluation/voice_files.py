@@ -25,11 +25,12 @@ from binaural_localization.io.wav_writer import WavWriter
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.stamped import LastSounds, StampedEstimate
 from binaural_localization.outputs import Outputs, naming_errors, open_output
+from binaural_localization.voices.frames import KEPT_FRAMES
 from binaural_localization.voices.separation import Sounds
 
 TURN_TABLE = "talkers.csv"
-_LEAD = 0.4
-"""Seconds kept before a turn. A new talker is tracked up to 0.3 s into their first word."""
+_LEAD = KEPT_FRAMES * STEP
+"""Seconds kept before a turn. In noise, or under another voice, a talker is tracked that late."""
 _TAIL = 0.2
 """Seconds kept after a turn, for a last consonant that is too soft to count as activity."""
 
@@ -78,7 +79,7 @@ class VoiceFeed:
 
 
 class _Row(NamedTuple):
-    """Of the table. The times are those of the file's first and last sample in the recording."""
+    """Of the table. Times count from the recording's start."""
 
     file: str
     id: int | None
@@ -88,6 +89,8 @@ class _Row(NamedTuple):
     elevation_deg: float | None
     confidence: float
     speech: float | None
+    file_start_s: float
+    """Of the file's first sample, which comes before the turn's."""
 
 
 @contextmanager
@@ -121,6 +124,8 @@ class _TurnFiles:
         self._folder, self._output, self._log = folder, output, log
         self._recent: deque[VoiceBlock] = deque(maxlen=round((_LEAD + PAUSE) / STEP) + 2)
         self._writers: dict[OpenTurn, WavWriter] = {}
+        self._written: dict[int | None, int] = {}
+        """The frame at which each tracked talker's last file ended."""
         self._rows: list[_Row] = []
         self._write_table("w", [_Row._fields])
 
@@ -130,12 +135,14 @@ class _TurnFiles:
             for earlier, piece in zip(reversed(self._recent), pieces[::-1], strict=False):
                 earlier.voices[talker] = piece
         self._recent.append(block)
+        self._advance()
+        self._written = {one: end for one, end in self._written.items() if one in block.voices}
         for turn in self._log.open_turns:
             if turn.talker is not None and turn not in self._writers:
                 path, output = (one / _name(turn) for one in (self._folder, self._output))
-                start = max(0, round((turn.start - _LEAD) * block.sample_rate))
+                start = round((turn.start - _LEAD) * block.sample_rate)
+                start = max(start, self._written.get(turn.talker, 0))  # No word comes twice.
                 self._writers[turn] = WavWriter(open_output(path, output), block.sample_rate, start)
-        self._advance()
 
     def finish(self) -> None:
         self._log.turns()
@@ -157,6 +164,7 @@ class _TurnFiles:
             if turn.result:
                 with self._writers.pop(turn).file:
                     writer.finish()
+                self._written[turn.talker] = writer.end
                 self._enter(turn, turn.result, writer)
 
     def _enter(self, turn: OpenTurn, result: Turn, writer: WavWriter) -> None:
@@ -166,12 +174,13 @@ class _TurnFiles:
         row = _Row(
             name,
             result.talker,
-            round(writer.start / writer.sample_rate, 6),
-            round(writer.end / writer.sample_rate, 6),
+            round(result.start, 4),
+            round(result.end, 4),
             plain_degrees(result.azimuth),
             plain_degrees(result.elevation),
             round(result.confidence, 3),
             result.speech and round(result.speech, 3),
+            round(writer.start / writer.sample_rate, 6),
         )
         self._rows.append(row)
         self._write_table("a", [row])  # A live recording may end with no time to finish.

@@ -161,9 +161,10 @@ def test_two_who_overlap_each_get_their_own_file_from_the_first_word():
         *(row["file"] for row in rows),
     }
     for row, own, other, onset in zip(rows, alone, alone[::-1], (0.6, 2), strict=True):
-        start, end = (round(float(row[column]) * RATE) for column in ("start_s", "end_s"))
+        assert float(row["start_s"]) == pytest.approx(onset, abs=0.4)
+        start = round(float(row["file_start_s"]) * RATE)
         voice = np.pad(soundfile.read(Path("turns", row["file"]))[0], (start, 0))
-        assert len(voice) == end and start <= onset * RATE
+        assert start <= onset * RATE
         both, first = (
             slice(2 * RATE, 4 * RATE),
             slice(round(onset * RATE), round((onset + 0.2) * RATE)),
@@ -171,6 +172,15 @@ def test_two_who_overlap_each_get_their_own_file_from_the_first_word():
         assert max(likeness(voice[both], one) for one in own[both].T) > 0.85
         assert max(likeness(voice[both], one) for one in other[both].T) < 0.35
         assert max(likeness(voice[first], one) for one in own[first].T) > 0.6
+
+
+def test_the_turns_of_one_who_walks_join_up_without_a_word_twice():
+    samples = talker(0, 4, 40).samples
+    localize(save(samples), "--talkers", "turns", "--front-only")
+    rows = [row for row in turns() if row["id"] == "1"]
+    starts = [round(float(row["file_start_s"]) * RATE) for row in rows]
+    lengths = [soundfile.info(Path("turns", row["file"])).frames for row in rows]
+    assert len(rows) > 1 and np.diff(starts).tolist() == lengths[:-1]
 
 
 def test_voices_never_take_the_place_of_what_the_user_has(folder):
