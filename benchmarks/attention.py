@@ -1,4 +1,4 @@
-"""Whom the head turns to, in a closed loop without ROS. docs/turning.md explains each figure.
+"""Whom the head turns to, in a closed loop without ROS. docs/benchmarks.md explains each figure.
 
 python -m benchmarks.attention                              # two ears, the report half
 python -m benchmarks.attention --model array:respeaker_usb

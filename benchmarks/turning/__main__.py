@@ -1,4 +1,4 @@
-"""The head turner in a closed loop, without ROS. docs/turning.md explains each figure.
+"""The head turner in a closed loop, without ROS. docs/benchmarks.md explains each figure.
 
 python -m benchmarks.turning            # the report speakers
 python -m benchmarks.turning --quick    # a few scenes, on the tuning speakers and heads

@@ -1,4 +1,4 @@
-"""A flat array on a head that turns and tilts, in a closed loop. See docs/turning.md.
+"""A flat array on a head that turns and tilts, in a closed loop. See docs/benchmarks.md.
 
 python -m benchmarks.turning.tilting
 """

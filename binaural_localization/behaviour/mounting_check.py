@@ -12,6 +12,7 @@ from binaural_localization.behaviour.state import State
 from binaural_localization.behaviour.talker import Talker, lateral
 from binaural_localization.behaviour.wrong_way import DOUBT_SECONDS
 from binaural_localization.localization.mounting import Mounting
+from binaural_localization.tracking.tracker import CONFIRMING_SECONDS
 
 TOLERANCE = math.radians(8)
 """By how much a talker's angle may be misjudged on a head that the model does not know."""
@@ -45,7 +46,11 @@ class MountingCheck:
         self._suspected = State.NOT_ON_HEAD
         self._walks = False
         self._before: _Heard | None = None
+        self._aimed: _Heard | None = None
+        """The attended talker as last placed before a turn, which is what it was made for."""
         self._doubted: _Heard | None = None
+        self._caught_up = -math.inf
+        """When the localizer has had time to put a talker right after the last turn."""
         self._recent: deque[_Heard] = deque(maxlen=blocks_in(STEADY_SECONDS) + 2)
 
     @property
@@ -72,29 +77,42 @@ class MountingCheck:
 
     def interrupt(self) -> None:
         """What is heard next cannot be compared with what was."""
-        self._before = self._doubted = None
+        self._before = self._aimed = self._doubted = None
+        self._caught_up = -math.inf
         self._recent.clear()
+
+    def aim_at(self, talker: Talker, neck: float, base: float) -> None:
+        """Take the attended talker while the neck is still, whether or not they sound."""
+        if not self.is_right and self._recent and not self._has_turned(neck):
+            self._aimed = self._placed(self._recent[-1].time, talker, neck, base)
 
     def hear(self, time: float, voice: Talker, neck: float, base: float) -> None:
         """Take a voice that has sounded while the neck was still."""
         if self.is_right:
             return
-        azimuth = voice.source.azimuth - self._mounting.mounting_yaw
-        heard = _Heard(time, neck, azimuth, base, voice.source.all_round)
-        if self._recent and abs(neck - self._recent[-1].neck) > 2 * TOLERANCE:
-            self._before = self._recent[-1]
+        if self._recent and self._has_turned(neck):
+            self._before, self._aimed = self._aimed or self._recent[-1], None
+            self._caught_up = time + CONFIRMING_SECONDS
             self._recent.clear()
-        self._recent.append(heard)
+        self._recent.append(heard := self._placed(time, voice, neck, base))
         span = [one for one in self._recent if time - one.time < 2 * STEADY_SECONDS]
         if time - span[0].time < STEADY_SECONDS:
             return
-        self._walks = any(self._miss(one, heard, 0.0) > TOLERANCE / 2 for one in span)
+        settled = (one for one in span if one.time > self._caught_up)
+        self._walks = any(self._miss(one, heard, 0.0) > TOLERANCE / 2 for one in settled)
         if not self._walks:
             if self._doubted and self._miss(self._doubted, heard, 0.0) > 2 * TOLERANCE:
                 self._doubted = None
             if self._before and abs(time - self._before.time) < SAME_TALKER:
                 self._judge(self._before, heard)
         self._before = None
+
+    def _has_turned(self, neck: float) -> bool:
+        return abs(neck - self._recent[-1].neck) > 2 * TOLERANCE
+
+    def _placed(self, time: float, talker: Talker, neck: float, base: float) -> _Heard:
+        azimuth = talker.source.azimuth - self._mounting.mounting_yaw
+        return _Heard(time, neck, azimuth, base, talker.source.all_round)
 
     def _judge(self, before: _Heard, after: _Heard) -> None:
         turn = after.neck - before.neck

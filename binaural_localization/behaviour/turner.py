@@ -119,6 +119,8 @@ class HeadTurner:
         if voice:
             self._check_set_up(moment, voice, neck)
         talker, stop = self._attention.talker, self._halted or self._checks.doubt(now)
+        if talker and not moment.moving:
+            self._checks.mounting.aim_at(talker, neck, moment.forward)
         if not talker or stop or self._aim.must_probe(talker, self.settings):
             return None
         source = replace(talker.source, azimuth=angles.wrap(talker.bearing - moment.yaw))

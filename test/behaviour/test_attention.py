@@ -35,6 +35,11 @@ def test_a_turn_to_such_a_word_is_not_taken_for_microphones_that_stay_behind():
     assert robot.listen(0.6).listen(1.5, PERSON).turner.state is State.FACING
 
 
+def test_nor_is_a_turn_to_a_neighbour_who_takes_over_the_track():
+    robot = Robot().listen(2, Heard(1, 0)).listen(0.2, Heard(1, 22, speech=0.4)).listen(0.6)
+    assert robot.listen(1.5, Heard(1, 22)).turner.state is State.FACING
+
+
 def test_a_dog_neither_takes_the_head_from_a_person_nor_keeps_it_there():
     robot = Robot().listen(2, PERSON, DOG).listen(4, DOG)
     assert facing(robot) == (40, 1)
