@@ -48,7 +48,8 @@ class MountingCheck:
         self._before: _Heard | None = None
         self._aimed: _Heard | None = None
         """The attended talker as last placed before a turn, which is what it was made for."""
-        self._doubted: _Heard | None = None
+        self._doubted: tuple[_Heard, _Heard] | None = None
+        """From before and after the turn that spoke against the settings."""
         self._caught_up = -math.inf
         """When the localizer has had time to put a talker right after the last turn."""
         self._recent: deque[_Heard] = deque(maxlen=blocks_in(STEADY_SECONDS) + 2)
@@ -101,8 +102,9 @@ class MountingCheck:
         settled = (one for one in span if one.time > self._caught_up)
         self._walks = any(self._miss(one, heard, 0.0) > TOLERANCE / 2 for one in settled)
         if not self._walks:
-            if self._doubted and self._miss(self._doubted, heard, 0.0) > 2 * TOLERANCE:
-                self._doubted = None
+            if self._doubted and self._miss(self._doubted[1], heard, 0.0) > 2 * TOLERANCE:
+                # Audio that is very late shows the turn only now, so it is judged again.
+                self._before, self._doubted = self._before or self._doubted[0], None
             if self._before and abs(time - self._before.time) < SAME_TALKER:
                 self._judge(self._before, heard)
         self._before = None
@@ -128,7 +130,8 @@ class MountingCheck:
         if told < TOLERANCE < other:
             self._for, self._against = self._for + 1, 0
         elif other < TOLERANCE and told > other + 2 * TOLERANCE:
-            self._against, self._doubted, self._suspected = self._against + 1, after, fault
+            self._against += 1
+            self._doubted, self._suspected = (before, after), fault
 
     @staticmethod
     def _miss(before: _Heard, after: _Heard, turn: float) -> float:

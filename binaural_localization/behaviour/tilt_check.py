@@ -37,7 +37,7 @@ class TiltCheck:
         self._talker: Talker | None = None
         self._before: _Heard | None = None
         self._slides = self._steady = 0
-        self._time = self._tilt = -math.inf
+        self._time, self._last = -math.inf, _Heard(-math.inf, 0.0)
 
     def allows(self, talker: Talker) -> bool:
         """Whether to tilt to them, or to stay level."""
@@ -58,10 +58,14 @@ class TiltCheck:
         if talker.source.elevation is None or self.verdict(talker):
             return
         heard = _Heard(tilt, talker.source.elevation)
-        self._steady = self._steady + 1 if abs(tilt - self._tilt) < LEAST_TILT / 2 else 0
+        still = abs(tilt - self._last.tilt) < LEAST_TILT / 2
+        self._steady = self._steady + 1 if still else 0
         if self._before is None or abs(time - self._time) > SAME_TALKER:
             self._before = heard  # In a pause they may have stood up.
-        self._time, self._tilt = time, tilt
+        elif not still:
+            # Each tilt is judged alone: a flat array's elevation drifts for one whom it faces.
+            self._before = self._last
+        self._time, self._last = time, heard
         tilted, slid = abs(tilt - self._before.tilt), abs(heard.elevation - self._before.elevation)
         if tilted >= LEAST_TILT and slid >= max(SLIDE_SHARE * tilted, LEAST_SLIDE):
             self._before, self._slides, self._steady = heard, self._slides + 1, 0

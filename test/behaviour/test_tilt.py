@@ -46,6 +46,23 @@ def test_a_talker_who_slides_to_a_new_id_is_not_followed_upwards():
     assert max(robot.tilts) == pytest.approx(25)
 
 
+def test_an_elevation_that_drifts_while_the_talker_is_faced_is_no_fault():
+    robot = Robot(tilts=TILTS).listen(1.2, Heard(1, 0, 38))
+    robot.listen(1, Heard(1, 0, 25)).listen(0.4, Heard(1, 0, 18)).listen(3, Heard(1, 0, 38))
+    assert robot.tilt == pytest.approx(38)
+    assert robot.turner.tilt_problem is None
+
+
+def test_audio_that_shows_each_turn_very_late_does_not_stop_it():
+    robot = Robot()
+    for key, bearing in enumerate((30, -10, 25)):
+        ahead = robot.listen(1).yaw
+        for _ in range(75):
+            heard_at = robot.yaws[-30] if abs(robot.yaw - ahead) > 1 else robot.yaw
+            robot.listen(0.04, Heard(key, bearing + robot.yaw - heard_at, 0))
+    assert robot.turner.enabled
+
+
 def test_without_limits_or_without_an_elevation_the_tilt_is_left_alone():
     for robot, elevation in ((Robot(), 30), (Robot(tilts=TILTS), None)):
         robot.tilt = -15
