@@ -41,7 +41,7 @@ class Whisper:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=("tuning", "report"), default="report")
-    parser.add_argument("--scenes", type=int, default=12, help="for each row")
+    parser.add_argument("--scenes", type=int, default=8, help="for each row")
     parser.add_argument("--listener", choices=LISTENERS, action="append")
     parser.add_argument("--condition", choices=CONDITIONS, action="append")
     parser.add_argument("--recognizer", default="openai/whisper-tiny")

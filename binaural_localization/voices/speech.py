@@ -9,7 +9,7 @@ import numpy as np
 
 from binaural_localization.audio.timebase import block_decay, block_length, blocks_in
 from binaural_localization.tracking.belief import SPEAKING_BLOCKS
-from binaural_localization.tracking.source import NO_VOICE, Source
+from binaural_localization.tracking.source import Source
 from binaural_localization.tracking.track import PAUSE_BLOCKS
 from binaural_localization.voices import silero
 from binaural_localization.voices.block import Block
@@ -22,8 +22,8 @@ LEVEL = 10 ** (-20 / 20)
 LEVEL_DECAY = block_decay(1.0)
 ONSET_BLOCKS = blocks_in(0.48)
 """How far back a sound is heard from, once its track is active."""
-HIDDEN_BLOCKS = blocks_in(1.2)
-"""While another sound may hide them, a talker is listened for so long after their last word."""
+HIDDEN_BLOCKS, SYLLABLE_BLOCKS = blocks_in(1.2), blocks_in(0.12)
+"""While another sound hides them, a talker is listened for so long after their last syllable."""
 REST_BLOCKS, CHECK_BLOCKS = blocks_in(1.2), blocks_in(0.28)
 """A sound that goes on once it is known is only checked: so often, and for so long."""
 
@@ -59,24 +59,30 @@ class Listener:
         self._sounded = deque([False] * ONSET_BLOCKS, ONSET_BLOCKS)
         """Whether each of the latest blocks stood out as this track's."""
         self._spoken, self._lasted, self._unheard = 0.0, 0, ONSET_BLOCKS
-        self._inactive, self._unvoiced = 0, HIDDEN_BLOCKS
+        self._inactive, self._voiced, self._unvoiced = 0, 0, HIDDEN_BLOCKS
+        self._hidden = False
+        """A talker whom the tracker has lost, under a sound that has gone on ever since."""
 
-    def judged(self, source: Source, hidden: bool) -> Source:
-        """A talker who is `hidden` from the tracker is active while their voice is heard."""
-        heard = hidden and self.odds > 0 and self._unvoiced < SPEAKING_BLOCKS
+    def judged(self, source: Source) -> Source:
+        """With its `speech`. A hidden talker is active while their voice is heard."""
+        heard = self._hidden and self._unvoiced < SPEAKING_BLOCKS
         return replace(source, speech=probability(self.odds), active=source.active or heard)
 
-    def due(self, source: Source, hidden: bool) -> int:
-        """Let a block pass. Returns how many of the latest frames to hear now."""
+    def due(self, source: Source, hiding: bool) -> int:
+        """Let a block pass. Returns how many of the latest frames to hear now.
+
+        `hiding` says that something is active, and nothing that is known to be a voice.
+        """
         self._sounded.append(source.spoken > self._spoken)
         self._spoken = source.spoken
         self._unheard += 1
         self._unvoiced += 1
         if not source.active:
+            lost = self._hidden or self._inactive < 2 * SYLLABLE_BLOCKS
             self._inactive += 1
-            if hidden and self.odds > 0 and self._inactive < HIDDEN_BLOCKS:
-                return min(self._unheard, ONSET_BLOCKS)
-            return 0
+            self._hidden = lost and hiding and self.odds > 0 and self._inactive < HIDDEN_BLOCKS
+            return min(self._unheard, ONSET_BLOCKS) if self._hidden else 0
+        self._hidden = False
         if self._inactive + SPEAKING_BLOCKS > PAUSE_BLOCKS:
             self.odds, self._lasted = min(self.odds, RESUMED_ODDS), 0
         self._inactive = 0
@@ -100,7 +106,8 @@ class Listener:
         chances, self._state = self._model.hear(windows, self._state)
         lowest, highest = ODDS_LIMITS
         for index, chance in enumerate(chances, -len(chances)):
-            if chance > neutral:
+            self._voiced = self._voiced + 1 if chance > neutral else 0
+            if self._voiced >= SYLLABLE_BLOCKS:
                 self._inactive, self._unvoiced = 0, -1 - index
             # A gap between words is no evidence against speech: only the track's own sound is.
             if chance > neutral or self._sounded[index]:
@@ -127,9 +134,9 @@ class Speech:
         self._listeners = {s.id: known.get(s.id) or Listener(self._model) for s in sources if s.id}
         kept = min(len(frames), len(self._blocks))
         # The tracker gives each block to one source, so a louder sound may take them all.
-        active = [probability(self._listeners[s.id].odds) for s in sources if s.id and s.active]
-        hidden = bool(active) and max(active) < NO_VOICE
-        dues = [min(self._listeners[s.id].due(s, hidden), kept) if s.id else 0 for s in sources]
+        active = [self._listeners[s.id].odds if s.id else FIRST_ODDS for s in sources if s.active]
+        hiding = bool(active) and max(active) < 0
+        dues = [min(self._listeners[s.id].due(s, hiding), kept) if s.id else 0 for s in sources]
         if any(dues):
             looks = [steering.look(source) for source in sources]
             shares = [
@@ -142,7 +149,7 @@ class Speech:
                     self._listeners[source.id].hear(
                         [each[index] for each in shares[-due:]], neutral
                     )
-        return tuple(self._listeners[s.id].judged(s, hidden) for s in sources if s.id)
+        return tuple(self._listeners[s.id].judged(s) for s in sources if s.id)
 
     def _foreground(self, age: int) -> Array:
         """A frame's Wiener gain against the background. What the robot said is left out."""

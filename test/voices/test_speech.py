@@ -54,6 +54,14 @@ def test_the_azimuth_leaves_a_talker_who_has_stopped_for_another_sound():
     assert all(e.azimuth < 0 and e.speech < 0.5 for e in estimates[66:])
 
 
+def test_a_later_sound_elsewhere_does_not_bring_a_silent_talker_back():
+    audio = heard(words(1.5), 45, 1, 5) + heard(knocks(1.6), -40, 3.2, 5)
+    # What is left of a sound in the talker's share can be like speech. This is, and is too faint
+    # for the tracker.
+    audio += heard(0.05 * words(1.2, skip=5), 45, 3.6, 5)
+    assert max(talking_times(estimates_of(audio))) < 3.2
+
+
 def test_a_talker_stays_one_through_a_pause_but_a_knock_from_there_is_not_them():
     estimates = estimates_of(heard(words(1.5), 30, 1, 6) + heard(knocks(1.5), 30, 4.5, 6))
     paused, knocked = source_at(estimates[110], 30), source_at(estimates[-1], 30)
