@@ -208,8 +208,8 @@ class Localizer:
         self._voices.separate(self.voice, self.voices)
         newcomer = self._belief.newcomer() if self._silero else None
         sources = self._voices.judge(block, movement, answer.sources, newcomer)
-        speech = None
-        if self._silero:
+        speech = UNHEARD if self._silero else None
+        if self._silero and sources:
             answer = self._belief.about_speech(sources, newcomer)._replace(sources=sources)
             speech = next((s.speech for s in sources if s.id == answer.track), UNHEARD)
         return answer, speech, self._voices.sounds(block, movement, answer)

@@ -130,6 +130,8 @@ class Speech:
         One that has no id yet is left out, but its sound is kept from the others.
         """
         self._blocks.appendleft(block)
+        if not sources:
+            return ()
         known = self._listeners
         self._listeners = {s.id: known.get(s.id) or Listener(self._model) for s in sources if s.id}
         kept = min(len(frames), len(self._blocks))
