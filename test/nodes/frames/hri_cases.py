@@ -62,10 +62,10 @@ def test_a_real_talker_is_listed_placed_and_heard_from_the_first_word(ros, liste
     assert math.degrees(math.atan2(y, x)) == pytest.approx(40, abs=3)
     info = voice.info
     assert (info.channels, info.sample_rate, info.sample_format) == (1, RATE, "S16LE")
-    heard, near_ear = samples(voice).astype(float), np.pad(ears[:, 0], (0, 2 * RATE))
+    heard, near_ear = samples(voice).astype(float), np.pad(ears[:, 0], 2 * RATE)
     likeness = np.abs(correlate(near_ear, heard, "valid"))
     assert likeness.max() > 0.7 * np.linalg.norm(near_ear) * np.linalg.norm(heard)
-    assert likeness.argmax() <= LEAD_IN * RATE
+    assert likeness.argmax() - 2 * RATE <= LEAD_IN * RATE
 
     # The audio has stopped.
     ros.wait_for(lambda: listener.lost == [voice] and listener.topics() == {TRACKED})
