@@ -73,7 +73,9 @@ class WrongWayCheck:
             unbroken &= angles.distance(its_yaw, later_yaw) < RUNAWAY_TURN / 2
             later, later_yaw = earlier, its_yaw
             if abs(turn := angles.wrap(yaw - its_yaw)) >= RUNAWAY_TURN:
-                grew = turn * azimuth > 0 and self._proved_ahead < CLEARING_TALKERS
+                # After half a circle, both wirings put the talker in the same place.
+                moved = angles.distance(its_azimuth + its_yaw, azimuth + yaw) > RUNAWAY_TURN
+                grew = moved and turn * azimuth > 0 and self._proved_ahead < CLEARING_TALKERS
                 # With nothing heard on the way, the two ends may be two talkers; or, at the side,
                 # one whom the localizer has put right from front to back.
                 aside = _from_an_ear(azimuth) < SAME_PLACE

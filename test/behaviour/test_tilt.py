@@ -5,6 +5,7 @@ import pytest
 
 from binaural_localization.behaviour.neck import Hindrance
 from binaural_localization.behaviour.state import State
+from binaural_localization.behaviour.wrong_way import WrongWayCheck
 from testbed.robot import Heard, Robot
 
 TILTS = (-20, 40)
@@ -122,6 +123,17 @@ def test_a_reversed_neck_stops_at_the_first_talker_and_for_good_by_the_second(ki
     assert robot.listen(4, Heard(1, bearing, 0)).turner.state in stops
     robot.listen(25).listen(4, Heard(2, -40, 0))
     assert robot.turner.state in stops and not robot.turner.enabled
+
+
+@pytest.mark.parametrize(
+    ("azimuths", "yaws", "doubt"), [((170, -12), (90, -88), False), ((-10, -55), (0, -45), True)]
+)
+def test_only_a_talker_who_moves_in_the_room_casts_doubt_on_a_turn(azimuths, yaws, doubt):
+    """After half a circle, one who stays is also where a reversed neck would put them."""
+    check = WrongWayCheck()
+    for time, azimuth, yaw in zip((0, 2), np.radians(azimuths), np.radians(yaws), strict=True):
+        check.runs_away(time, azimuth, yaw)
+    assert check.doubts(2) == doubt
 
 
 def test_any_number_of_talkers_behind_an_array_are_no_fault():
