@@ -15,6 +15,9 @@ from binaural_localization.tracking.source import Source
 from binaural_localization.tracking.track import SAME_PLACE
 from binaural_localization.tracking.tracker import CONFIRMING_SECONDS
 
+SURE_OF_SPEECH = 0.75
+"""The probability that it takes to turn to someone new. On the attention benchmark's tuning half it
+spares two of the five wrong turns at 0.5, and costs one block. Above 0.8 talkers are missed."""
 STRIDE = 4 * SAME_PLACE
 """How far from where they were lost a walker may be found again."""
 
@@ -120,7 +123,9 @@ class Attention:
 
     def _wants(self, talker: Talker, moment: Moment, settings: TurningSettings) -> bool:
         """Whether their present sound is of a kind, and from a place, to turn to."""
-        followed = settings.follow == "sound" or talker.source.talking
+        speech = talker.source.speech
+        sure = talker is self.talker or speech is None or speech > SURE_OF_SPEECH
+        followed = settings.follow == "sound" or (talker.source.talking and sure)
         is_named = talker.source.id == self.named
         return is_named or (followed and not _is_ignored(talker, moment, settings))
 

@@ -21,6 +21,12 @@ def test_only_speech_turns_it_unless_told_or_without_a_speech_model():
     assert facing(Robot().listen(2, DOG._replace(speech=None))) == (-40, 4)
 
 
+def test_a_doubtful_voice_keeps_the_head_but_does_not_win_it():
+    doubtful = PERSON._replace(speech=0.6)
+    assert not Robot().listen(2, doubtful).commands
+    assert facing(Robot().listen(1, PERSON).listen(10, doubtful)) == (40, 1)
+
+
 def test_a_word_that_is_known_for_one_only_after_its_end_turns_it():
     robot = Robot().listen(0.2, PERSON._replace(speech=0.3)).listen(0.08)
     heard, source = robot.tracks[1]
