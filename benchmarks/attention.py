@@ -25,6 +25,7 @@ from binaural_localization.simulation.scene import Course, Scene, Sound
 
 FACING_DEG = 10
 APART_DEG = 40
+QUIET_DB = TALKER_DB - 30
 TELEVISION_DB, TELEVISION_ALONE = TALKER_DB - 6, 30.0
 SENTENCES, SENTENCE_SECONDS, PAUSE_SECONDS = 5, (2.5, 6.0), (0.5, 3.0)
 STORY_SECONDS, REPLY_SECONDS = 25.0, 3.0
@@ -88,14 +89,15 @@ def household(plan: Plan) -> Iterator[tuple[np.random.Generator, Scene]]:
 
 
 def sounds(plan: Plan) -> None:
-    """Those alone, and while the robot speaks."""
+    """Those with the room's noise 30 dB below them and, as elsewhere, 10 dB."""
     turned = defaultdict(list)
     for rng, scene in household(plan):
         sound = replace(scene.sounds[0], start=FIRST_WORD + 1)
         speaking = replace(with_own_voice(rng, plan, scene, (0.5, sound.end)), sounds=(sound,))
         for label, heard, follow in (
-            ("follow: speech", scene, "speech"),
-            ("follow: sound", scene, "sound"),
+            ("in a quiet room", replace(scene, diffuse_noise_db=QUIET_DB), "speech"),
+            ("in noise", scene, "speech"),
+            ("with follow: sound", scene, "sound"),
             ("while the robot speaks", speaking, "speech"),
         ):
             turned[label].append(any(x.commanded for x in play(plan, heard, 0.6, follow=follow)))
