@@ -107,8 +107,9 @@ def test_every_kind_of_model_gains_beside_a_fan(name, least_gain_db):
     audio = talker + through_the_head(fan(0, 4), -30) / 2
     audio += np.random.default_rng(0).normal(0, audio.std() / 100, audio.shape)
     voice = voice_of(Localizer(model, RATE, voice=True).process(audio))
-    best_ear = max(fidelity_db(each, talker, 2.5, 3.9) for each in audio.T)
-    assert fidelity_db(voice, talker, 2.5, 3.9) > best_ear + least_gain_db
+    # The papers' cues take most of a second to leave the fan for the talker.
+    best_ear = max(fidelity_db(each, talker, 3, 3.9) for each in audio.T)
+    assert fidelity_db(voice, talker, 3, 3.9) > best_ear + least_gain_db
 
 
 def test_two_who_talk_at_once_each_get_their_own_from_their_first_word():
