@@ -20,7 +20,7 @@ class Beam:
     def __init__(self, bins: int) -> None:
         self.aim: tuple[Look | None, float] = None, 0.0
         """The look and the sureness that it was last steered with."""
-        self._clean = np.zeros(bins, np.float32)
+        self._clean: Array = np.zeros(bins, np.float32)
 
     def steer(self, look: Look, sureness: float, noise: Spectrum, covariance: Spectrum) -> None:
         """w = R⁻¹d / dᴴR⁻¹d (Capon, 1969), for the `covariance` of `noise` and the others.
@@ -29,22 +29,24 @@ class Beam:
         """
         self.aim = look, sureness
         size = len(covariance)
-        system = np.concatenate((covariance, look.vector[:, None]), axis=1)
+        system: Spectrum = np.concatenate((covariance, look.vector[:, None]), axis=1)
         system[:, :size] *= size / (np.trace(covariance).real + TINY)
         for index in range(size):
             system[index, index] += LOADING
         weights = _solved(system)
-        weights *= sureness / (np.add.reduce(weights * look.vector.conj()).real + TINY)
+        response: Spectrum = np.add.reduce(weights * look.vector.conj())
+        weights *= sureness / (response.real + TINY)
         weights[look.reference] += 1 - sureness
-        self._weights = weights.conj()
-        self._residue = np.abs(np.add.reduce(applied(noise, weights) * self._weights).real) + TINY
+        self._weights: Spectrum = weights.conj()
+        residue: Spectrum = np.add.reduce(applied(noise, weights) * self._weights)
+        self._residue: Array = np.abs(residue.real) + TINY
 
     def hear(self, spectra: Spectrum) -> Spectrum:
         """The next frame, after a Wiener gain from a decision-directed SNR (Ephraim and Malah,
         1984, equation 51)."""
         beam: Spectrum = np.add.reduce(self._weights * spectra)
         heard = power(beam)
-        clean = np.maximum(heard - self._residue, 0)
+        clean: Array = np.maximum(heard - self._residue, 0)
         clean += SMOOTHING * (self._clean - clean)
         gain: Array = np.maximum(clean / (clean + self._residue), LEAST_GAIN)
         self._clean = heard * gain * gain
