@@ -17,6 +17,9 @@ def data_dir():
 
 @pytest.fixture(scope="session", autouse=True)
 def private_model_cache(tmp_path_factory):
+    """One for the whole run, so that parallel workers do not each build the same models."""
+    own = tmp_path_factory.getbasetemp()
+    run = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("XDG_CACHE_HOME", str(run / "cache"))
         yield

@@ -9,9 +9,10 @@ import numpy as np
 
 from binaural_localization import Localizer, angles
 from binaural_localization.acoustics import rooms
-from binaural_localization.acoustics.responses import HeadResponses, unit_vectors
+from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.sphere import sphere_responses, sphere_spectra
 from binaural_localization.acoustics.synthetic import speech_like
+from binaural_localization.angles import unit_vectors
 from binaural_localization.behaviour.motion import NeckLimits, Waypoint
 from binaural_localization.calibration.listening import YawChunk
 from binaural_localization.calibration.takes import Take

@@ -17,7 +17,8 @@ from scipy import fft
 from binaural_localization import angles
 from binaural_localization.acoustics.interpolation import interpolate_responses
 from binaural_localization.acoustics.responses import HeadResponses
-from binaural_localization.acoustics.sphere import SPEED_OF_SOUND, sphere_spectra
+from binaural_localization.acoustics.sphere import sphere_spectra
+from binaural_localization.model.array import SPEED_OF_SOUND
 from binaural_localization.model.interpolation import folded, neighbours
 
 NARROW_GAP = math.radians(11)

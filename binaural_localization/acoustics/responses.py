@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from binaural_localization import angles
-from binaural_localization.angles import azimuths_and_elevations as azimuths_and_elevations
-from binaural_localization.angles import unit_vectors as unit_vectors
+from binaural_localization.angles import unit_vectors
 
 Impulses: TypeAlias = "NDArray[np.floating[Any]]"
 ELEVATION_LIMITS_DEG = (-45.0, 60.0)

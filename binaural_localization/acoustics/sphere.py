@@ -8,7 +8,7 @@ from scipy.special import eval_legendre, spherical_jn, spherical_yn
 
 from binaural_localization import angles
 from binaural_localization.acoustics.responses import HeadResponses, OffPlane
-from binaural_localization.model.array import SPEED_OF_SOUND as SPEED_OF_SOUND
+from binaural_localization.model.array import SPEED_OF_SOUND
 
 SAMPLE_RATE = 48_000
 TAPS = 512

@@ -35,8 +35,9 @@ def best_delays(
 def free_field_delays(phasors: NDArray[Any], frequencies: Array, azimuths: Array) -> Array:
     """The delays of the bare pair whose phases, over all the directions, go most like these."""
     delays = DELAYS[::4, None] * np.sin(azimuths)
-    turns = np.exp(-1j * math.tau * frequencies * delays[..., None])
-    return np.asarray(delays[np.abs(np.sum(phasors * turns, axis=1)).sum(axis=1).argmax()])
+    turns: NDArray[Any] = np.exp(-1j * math.tau * frequencies * delays[..., None])
+    sums: NDArray[Any] = np.sum(phasors * turns, axis=1)
+    return np.asarray(delays[np.abs(sums).sum(axis=1).argmax()])
 
 
 def unwrapped(

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from binaural_localization import angles
-from binaural_localization.acoustics.responses import HeadResponses, unit_vectors
+from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.shoebox import Listener, Shoebox
+from binaural_localization.angles import unit_vectors
 
 ROOM = Shoebox(np.array([1.0, 0.4, 1.2]), np.array([3.0, 2.5, 1.5]), 0.8)
 SOURCE = np.array([1.5, 0.3, 0.2])

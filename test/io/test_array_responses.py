@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from binaural_localization.acoustics.responses import unit_vectors
+from binaural_localization.angles import unit_vectors
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.response_sources import read_responses
 from binaural_localization.training.mirroring import check_labels, corrected, pair_differences

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from binaural_localization.acoustics.responses import unit_vectors
+from binaural_localization.angles import unit_vectors
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.cipic import read_cipic
 from binaural_localization.io.response_sources import read_responses
