@@ -10,8 +10,8 @@ from binaural_localization import angles
 from binaural_localization.acoustics.responses import (
     HeadResponses,
     OffPlane,
-    azimuths_and_elevations,
 )
+from binaural_localization.angles import azimuths_and_elevations
 from binaural_localization.errors import BinauralError
 
 SAMPLE_RATE = 44_100

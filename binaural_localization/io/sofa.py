@@ -13,10 +13,9 @@ from binaural_localization.acoustics.responses import (
     HeadResponses,
     Impulses,
     OffPlane,
-    azimuths_and_elevations,
-    unit_vectors,
     within_elevations,
 )
+from binaural_localization.angles import azimuths_and_elevations, unit_vectors
 from binaural_localization.audio.channels import MICROPHONE_LIMITS
 from binaural_localization.errors import BinauralError
 

@@ -47,8 +47,9 @@ class Trials:
     def scores(self, scorer: Scorer, index: int) -> Floats:
         """Weighted log-likelihoods (bands, trials, frames, azimuths) of one azimuth's scenes."""
         values, weights = self.heard[index].values, self.heard[index].weights
-        each = np.stack([scorer.log_likelihoods(trial) for trial in values], axis=1)
-        return np.asarray(each * weights.transpose(2, 0, 1)[..., None])
+        each: Floats = np.stack([scorer.log_likelihoods(trial) for trial in values], axis=1)
+        trust: Floats = weights.transpose(2, 0, 1)[..., None]
+        return each * trust
 
     def errors(self, index: int) -> Array:
         """Equation 6 of Karthik and Ghosh: degrees from one azimuth to each of them."""
