@@ -98,6 +98,7 @@ class ForegroundStream:
         self._powers = (np.arange(microphones**2) < microphones).astype(np.float32)[:, None]
         self._frames: Array = np.empty(0, np.float32)
         self._blurred: tuple[Background, Background] | None = None
+        self._moving: tuple[Background, Background, Background] | None = None
         self._started = False
         self._peak_energy = 0.0
         # An operand of the same shape spares numpy the work of converting a scalar.
@@ -161,7 +162,7 @@ class ForegroundStream:
         # The stream's first frames are partly empty.
         if use is Use.NOTHING or not self._started:
             self._started = True
-            return Background.of(total * (8 * self._powers), working)
+            return Background(total * (8 * self._powers), working)
         for _ in range(3 * SEGMENT_BLOCKS if use is Use.SILENT else 1):
             self._noise.learn(total)
         if background is None:
@@ -170,18 +171,22 @@ class ForegroundStream:
             return background
         if self._blurred is None or self._blurred[0] is not background:
             # A fan may now be on either side, at any delay.
-            loudest = TURNED_MARGIN * (background.covariance[: len(working)].T * working).max(
-                axis=1
-            )
-            self._blurred = background, Background.of(loudest * self._powers, working)
+            loudest = (background.covariance[: len(working)].T * working).max(axis=1)
+            self._blurred = background, Background(TURNED_MARGIN * loudest * self._powers, working)
         background = self._blurred[1]
         if use is Use.MOVING:
             if self._servo.background and self._servo.segments_heard > 1:
-                servo, room = self._servo.background.covariance, background.covariance
-                louder = working.dot(servo[: len(working)] - room[0]) > 0
-                background = Background.of(np.where(louder, servo + room / 2, room), working)
+                background = self._with_servo(background, self._servo.background)
             self._servo.learn(total)
         return background
+
+    def _with_servo(self, room: Background, servo: Background) -> Background:
+        """The servos' noise in the bins where it is the louder."""
+        if self._moving is None or self._moving[:2] != (room, servo):
+            working, both = self._working, servo.covariance + room.covariance / 2
+            louder = working.dot(servo.covariance[: len(working)] - room.covariance[0]) > 0
+            self._moving = room, servo, Background(np.where(louder, both, room.covariance), working)
+        return self._moving[2]
 
     def _trust(
         self, frames: Array, background: Background, others: Array | None

@@ -1,7 +1,6 @@
 """The steady background, learnt from the quietest moments of the last two seconds."""
 
-import math
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,38 +22,40 @@ FAINTEST = np.float32(1e-20)
 """Stands in for digital silence: 200 dB below full scale."""
 
 
-class Background(NamedTuple):
-    """A noise covariance, and what is worked out from it once for many blocks."""
+class Background:
+    """A noise covariance, and what is worked out from it when first needed, for many blocks."""
 
-    covariance: Array
-    """(rows, bins), laid out as in `Pairs`."""
-    frames: Array
-    """(rows, frames · bins): the same for each frame of a block. Broadcasting would cost more."""
-    whitening: Array
-    """Likewise: the weights whose sum with a frame is the trace of noise⁻¹·frame, over the
-    number of microphones. That is 1 for the noise itself."""
-    powers: list[float]
-    """Of each microphone."""
+    def __init__(self, covariance: Array, working: Array) -> None:
+        """It keeps `covariance`. `working` is 1 for each microphone, or 0 for one left out."""
+        covariance[: len(working)] += FAINTEST
+        self.covariance, self._working = covariance, working
+        """(rows, bins), laid out as in `Pairs`."""
 
-    @classmethod
-    def of(cls, covariance: Array, working: Array) -> "Background":
-        """`working` is 1 for each microphone, or 0 for one that is left out."""
-        count = len(working)
-        pairs, covariance = pairs_of(count), covariance.copy()
-        powers = covariance[:count]
-        powers += FAINTEST
-        scales = working[:, None] / np.sqrt(powers)
+    @cached_property
+    def powers(self) -> list[float]:
+        """Of each microphone."""
+        return list(np.add.reduce(self.covariance[: len(self._working)], 1).tolist())
+
+    @cached_property
+    def frames(self) -> Array:
+        """(rows, frames · bins): the same for each frame of a block. Broadcasting costs more."""
+        return np.concatenate((self.covariance,) * FRAMES_PER_BLOCK, axis=1)
+
+    @cached_property
+    def whitening(self) -> Array:
+        """Likewise: the weights whose sum with a frame is the trace of noise⁻¹·frame, over the
+        number of microphones. That is 1 for the noise itself."""
+        working, count = self._working, len(self._working)
+        pairs = pairs_of(count)
+        scales: Array = working[:, None] / np.sqrt(self.covariance[:count])
         first, second = scales.take(pairs.factors, 0)
         first *= second
-        coherence = covariance * first
+        coherence = self.covariance * first
         coherence[:count] = LOADING
         weights = pairs.rows(inverted(pairs.matrices(coherence)))
         weights *= first
-        weights *= 1 / math.fsum(working.tolist())
-        weights[count:] *= 2
-        both = np.concatenate((covariance, weights))[:, None].repeat(FRAMES_PER_BLOCK, 1)
-        framed, whitening = both.reshape(2, len(weights), -1)
-        return cls(covariance, framed, whitening, np.add.reduce(powers, 1).tolist())
+        weights *= pairs.entries / sum(working.tolist())
+        return np.concatenate((weights,) * FRAMES_PER_BLOCK, axis=1)
 
 
 def inverted(matrices: NDArray[np.complex64]) -> NDArray[np.complex64]:
@@ -94,7 +95,7 @@ class NoiseTracker:
     def use_only(self, working: Array) -> None:
         """From now on, leave out the microphones for which `working` is 0."""
         self._working = working
-        self.background = self.background and Background.of(self.background.covariance, working)
+        self.background = self.background and Background(self.background.covariance, working)
 
     def learn(self, block: Array) -> None:
         """Take in one block's (rows, bins) covariance."""
@@ -112,7 +113,7 @@ class NoiseTracker:
         self._pair_powers[slot] = power + self._powers[slot - 1 if self.segments_heard else slot]
         self.segments_heard += 1
         if self.segments_heard <= EAGER_SEGMENTS or self.segments_heard % 2 == 0:
-            self.background = Background.of(self._estimate(), self._working)
+            self.background = Background(self._estimate(), self._working)
 
     def _estimate(self) -> Array:
         heard = self.segments_heard

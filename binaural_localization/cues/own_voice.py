@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization.audio.timebase import block_decay
+from binaural_localization.cues.pairs import pairs_of
 from binaural_localization.cues.spectra import FRAMES_PER_BLOCK
 
 Array = NDArray[np.float32]
@@ -29,8 +30,7 @@ class OwnVoice:
         self._microphones = microphones
         self._sum = np.zeros((microphones**2, bins), np.float32)
         self._echo = np.zeros(bins, np.float32)
-        # Each cross-spectrum stands for two entries of a matrix.
-        self._entries = np.where(np.arange(microphones**2) < microphones, 1, 2).astype(np.float32)
+        self._entries = pairs_of(microphones).entries
 
     def forget(self) -> None:
         """The microphones have moved, and the loudspeaker may not have."""
@@ -45,7 +45,7 @@ class OwnVoice:
         count = self._microphones
         self._sum = MEMORY * self._sum + total
         shape = self._sum / (self._sum[:count].sum(axis=0) + np.float32(1e-20))
-        weights = shape * self._entries[:, None]
+        weights = shape * self._entries
         # With R its covariance at unit trace and X a frame's: tr(R X) is the power that is like
         # it, and 1 - tr(R R) the share of its own that is not, because of the room.
         diffuse = 1 - np.einsum("rb,rb->b", weights, shape)

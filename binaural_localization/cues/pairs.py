@@ -28,6 +28,8 @@ class Pairs:
         self.first, self.second = (as_index(end) for end in self.ends)
         self.factors = np.hstack([np.tile(np.arange(microphones), (2, 1)), self.ends, self.ends])
         """(2, rows): the microphones that each row is a product of."""
+        self.entries = (1 + (np.arange(microphones**2) >= microphones)).astype(np.float32)[:, None]
+        """(rows, 1): how many entries of the matrix each row stands for."""
         first, second = self.ends
         self._real_rows = np.diag(np.arange(microphones))
         self._real_rows[first, second] = np.arange(count) + microphones

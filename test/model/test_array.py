@@ -35,7 +35,7 @@ def test_whitening_is_the_trace_over_all_the_working_microphones(working):
     spectra = rng.normal(size=(2, count, 9)) + 1j * rng.normal(size=(2, count, 9))
     noise, frame = (spectra @ spectra.conj().swapaxes(1, 2)).astype(np.complex64)
     rows = [pairs_of(count).rows(matrix[..., None]) for matrix in (noise, frame)]
-    whitening = Background.of(rows[0], np.array(working, np.float32)).whitening
+    whitening = Background(rows[0], np.array(working, np.float32)).whitening
     noise, frame = noise[np.ix_(kept, kept)], frame[np.ix_(kept, kept)]
     loaded = noise + (LOADING - 1) * np.diag(np.diag(noise))
     expected = np.trace(np.linalg.solve(loaded, frame)).real / len(kept)
