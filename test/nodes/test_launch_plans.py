@@ -30,8 +30,11 @@ def test_nothing_turns_a_real_head_or_records_unless_asked():
 
 def test_no_default_overrides_the_users_file():
     assert not any(one.parameters for one in planned("hearing", turn_head="true").values())
-    steps = planned("calibrate", output="head.npz")
-    assert [one.parameters for one in steps.values()] == [{}, {"output": "head.npz"}]
+    assert planned("calibrate", output="a.npz")["calibrator"].parameters == {"output": "a.npz"}
+
+
+def test_the_model_in_use_does_not_choose_the_channels_of_a_calibration():
+    assert planned("calibrate", output="head.npz")["audio_capture"].parameters == {"model": ""}
 
 
 def test_each_option_reaches_the_nodes_that_need_it():

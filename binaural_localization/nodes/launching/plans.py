@@ -36,7 +36,8 @@ def hearing(given: Arguments) -> Iterator[Step]:
 def calibrate(given: Arguments) -> Iterator[Step]:
     inputs = ("audio", "joint_states")
     if given.flag("capture"):
-        yield _on_robot(given, "audio_capture", inputs, **given.texts("device"))
+        # With the file's model, it would choose and order the channels unknown to the calibrator.
+        yield _on_robot(given, "audio_capture", inputs, model="", **given.texts("device"))
     rear = {"rear": True} if given.flag("rear") else {}
     yield _on_robot(given, "calibrator", inputs, output=given["output"], **rear)
 
