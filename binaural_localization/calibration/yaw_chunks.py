@@ -27,8 +27,8 @@ class YawChunker:
         self.head = head
         self.latest = 0.0
         """The time of the last chunk."""
-        self.muted = False
-        """While the robot itself speaks, its audio is left out."""
+        self.muted = self.speaking = False
+        """While either says that the robot itself speaks, its audio is left out."""
         self._latency, self._centre, self._wait = latency, centre, wait
         self._timeline = Timeline()
         self._waiting: deque[tuple[float, AudioChunk]] = deque()
@@ -40,7 +40,7 @@ class YawChunker:
         if (placement := self._timeline.place(chunk)) is None:
             return
         start = placement.start - self._latency
-        if self.muted:
+        if self.muted or self.speaking:
             self.latest = start
             return
         if placement.restart:
@@ -75,21 +75,27 @@ def recorded_chunks(bag: Recording, stream: StreamSettings) -> Iterator[YawChunk
     head = HeadYaw(stream.neck_joint, stream.neck_sign)
     chunker = YawChunker(head, stream.audio_latency_s, stream.centre, WAIT_SECONDS, stream.on_head)
     known = False
-    for event in bag.events():
-        if event.kind is Kind.JOINTS:
-            head.add_joint_state(event.message, event.arrival)
-        elif event.kind is Kind.ODOMETRY:
-            head.add_odometry(event.message, event.arrival)
-        elif event.kind is Kind.MUTE:
-            chunker.muted = bool(event.message.data)
-        elif event.kind is Kind.AUDIO:
-            for chunk in chunker.add(event.message):
-                known |= chunk.yaw is not None
-                yield chunk
-    yield from chunker.flush()
+    for chunk in _chunks_in(bag, chunker):
+        known |= chunk.yaw is not None
+        yield chunk
     if not known:
         reason = head.describe(chunker.latest).partition(": ")[2] or "The base has no odometry."
         raise BinauralError(
             f"{bag.path} does not say where the head faced: {reason} Record joint_states with "
             "the audio, and name the joint with --neck-joint."
         )
+
+
+def _chunks_in(bag: Recording, chunker: YawChunker) -> Iterator[YawChunk]:
+    for event in bag.events():
+        if event.kind is Kind.JOINTS:
+            chunker.head.add_joint_state(event.message, event.arrival)
+        elif event.kind is Kind.ODOMETRY:
+            chunker.head.add_odometry(event.message, event.arrival)
+        elif event.kind is Kind.MUTE:
+            chunker.muted = bool(event.message.data)
+        elif event.kind is Kind.SPEAKING:
+            chunker.speaking = bool(event.message.data)
+        elif event.kind is Kind.AUDIO:
+            yield from chunker.add(event.message)
+    yield from chunker.flush()

@@ -26,7 +26,7 @@ from binaural_localization.localization.mounting import Mounting
 from binaural_localization.model.model import Model
 from binaural_localization.nodes.plumbing.audio_input import AudioInput, AudioInputSettings
 from binaural_localization.nodes.plumbing.diagnostics import OK, WARN, Diagnostics, Report
-from binaural_localization.nodes.plumbing.mute import Mute
+from binaural_localization.nodes.plumbing.mute import Mute, Speaking
 from binaural_localization.nodes.plumbing.neck import NeckTopics
 from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
 from binaural_localization.nodes.plumbing.qos import LATCHED
@@ -107,7 +107,7 @@ class CalibratorNode(ConfigurableNode):
         self._neck = NeckTopics(self, given.neck)
         self._chunker = YawChunker(self._neck.head, given.audio_latency_s, self._centre)
         self._audio = AudioInput(self, given.stream, self._on_chunks)
-        self._mute = Mute(self, self._on_mute)
+        self._mute, self._speaking = Mute(self, self._on_mute), Speaking(self, self._on_speaking)
         self._prompts = self.create_publisher(String, "~/prompt", LATCHED)
         self._prompt = self.sweep.prompt
         self._sent: float | None = None
@@ -135,6 +135,9 @@ class CalibratorNode(ConfigurableNode):
 
     def _on_mute(self, muted: bool) -> None:
         self._chunker.muted = muted
+
+    def _on_speaking(self, speaking: bool) -> None:
+        self._chunker.speaking = speaking
 
     def _problem(self) -> str:
         """Why the sweep cannot go on now; empty if it can."""
@@ -208,6 +211,7 @@ class CalibratorNode(ConfigurableNode):
     def _report(self) -> Report:
         if not self.sweep.finished and (problem := self._problem()):
             return Report(WARN, problem, self._audio.values())
-        if self._chunker.muted and not self.sweep.finished:
-            return self._mute.problem() or Report(OK, Status.MUTED.advice)
+        if (self._chunker.muted or self._chunker.speaking) and not self.sweep.finished:
+            lasting = self._mute.problem() or self._speaking.problem()
+            return lasting or Report(OK, Status.MUTED.advice)
         return Report(OK, self._stage or self._prompt)

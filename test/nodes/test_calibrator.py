@@ -12,7 +12,7 @@ from binaural_localization.simulation.robot import JOINT, TRAJECTORY_TOPIC
 from testbed.takes import RATE, errors, voice
 
 pytest.importorskip("rclpy")
-from std_msgs.msg import Float32MultiArray
+from std_msgs.msg import Bool, Float32MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
 ARRAY = "std_msgs/msg/Float32MultiArray"
@@ -84,6 +84,13 @@ def test_a_neck_that_it_cannot_find_is_never_commanded(ros, simulator, tmp_path)
     ros.add("calibrator", output=str(tmp_path / "head.npz"), **SWEEP | {"neck_joint": "pan"})
     ros.diagnosis("calibrator", f"Set neck_joint: {JOINT}")
     assert not commands
+
+
+@pytest.mark.parametrize("topic", ["sound/mute", "sound/speaking"])
+def test_it_does_not_listen_while_the_robot_speaks(ros, simulator, tmp_path, topic):
+    ros.add("calibrator", output=str(tmp_path / "head.npz"), **SWEEP)
+    ros.publisher(topic, Bool).publish(Bool(data=True))
+    ros.diagnosis("calibrator", "while the robot speaks")
 
 
 def test_it_does_not_start_without_a_description_of_the_neck(ros, tmp_path):
