@@ -94,7 +94,7 @@ def test_it_gives_up_on_a_voice_that_turns_with_it(base):
     assert commands[-1].angular.z == 0 and not node.get_parameter("enabled").value
 
 
-@pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_the_program_stops_the_base_as_it_ends(ros, signal_number):
     options = ["-r", f"__ns:={ros.namespace}", "-p", "enabled:=true", "-p", "stamped:=true"]
     commands = ros.listen("cmd_vel", TwistStamped)
