@@ -40,7 +40,7 @@ def array_figure(model: Model, array: MicrophoneArray) -> Figure:
 
 def burst_posteriors(model: Model, measurements: Measurements) -> NDArray[np.float64]:
     """(true azimuths, estimated azimuths), for noise through the model's own responses."""
-    rng, localizer = np.random.default_rng(0), Localizer(model, SAMPLE_RATE)
+    rng, localizer = np.random.default_rng(0), Localizer(model, SAMPLE_RATE, speech_model=None)
     directions = angles.unit_vectors(*measurements.directions.astype(np.float64).T)
     burst = np.concatenate([np.zeros(_BURST_FRAMES), rng.normal(0, 0.03, _BURST_FRAMES)])
     rows = []

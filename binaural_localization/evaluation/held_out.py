@@ -28,7 +28,7 @@ def final_azimuth(
     lead = round(_LEAD_SECONDS * rate)
     audio = convolve(np.pad(source, (lead, 0)), impulse)
     audio = audio / audio[lead:].std() + rng.normal(0, 10 ** (-SNR_DB / 20), audio.shape)
-    return Localizer(model, rate).process(0.03 * audio)[-1].azimuth
+    return Localizer(model, rate, speech_model=None).process(0.03 * audio)[-1].azimuth
 
 
 def with_held_out_error(

@@ -46,7 +46,7 @@ class Evidence:
 
     def heard_by(self, model: Model, take: Take) -> list[float]:
         """A fresh localizer's azimuths while it hears a source in the take."""
-        localizer = Localizer(model, take.sample_rate)
+        localizer = Localizer(model, take.sample_rate, speech_model=None)
         if self.room is not None:
             localizer.process(self.room)
         return [one.azimuth for one in localizer.process(take.audio) if one.active]
