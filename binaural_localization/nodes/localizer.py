@@ -7,7 +7,7 @@ from typing import Any
 
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.catalog import load_model
-from binaural_localization.evaluation.faults import faults_of
+from binaural_localization.evaluation.faults import blind_spots, faults_of
 from binaural_localization.localization.estimate import Estimate, Status
 from binaural_localization.localization.mounting import microphones_of
 from binaural_localization.localization.stamped import StampedLocalizer, StreamSettings
@@ -28,10 +28,6 @@ MISWIRED_ODDS = 6.0
 MISWIRED = (
     "As the head turns, talkers move as if on the other side from where they sound. "
     "The ears may be swapped (run `binaural check`), or neck_sign may be wrong."
-)
-IN_A_LINE = (
-    "Seen from above the microphones are in a line, and so as blind as two ears: only a turn of "
-    "the head, or front_only, tells on which side of that line a talker is."
 )
 
 
@@ -80,8 +76,7 @@ class LocalizerNode(ConfigurableNode):
         self._next_due = 0.0
         self._mute = Mute(self, self._stream.set_muted)
         self._speaking = Speaking(self, self._stream.set_speaking)
-        blind = model.array is not None and not model.hears_all_round
-        self._notes = {"microphones": IN_A_LINE} if blind else {}
+        self._notes = {"microphones": " ".join(blind)} if (blind := blind_spots(model)) else {}
         for note in self._notes.values():
             self.get_logger().info(note)
         if missing := self._stream.speech_note:

@@ -86,8 +86,8 @@ def test_two_channels_for_an_array_are_an_error_that_names_the_fix(ros):
 
 def test_a_line_says_that_it_is_as_blind_as_two_ears(ros, capfd):
     ros.add("localizer", model="array:ps3_eye")
-    assert "as blind as two ears" in figures(ros.diagnosis("localizer"))["microphones"]
-    assert capfd.readouterr().err.count("as blind as two ears") == 1
+    assert "are in a line" in figures(ros.diagnosis("localizer"))["microphones"]
+    assert capfd.readouterr().err.count("are in a line") == 1
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from binaural_localization import angles
+from binaural_localization.evaluation.turns import is_other_sound
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.mounting import head_vector, pointing
 from binaural_localization.tracking.source import Source
@@ -72,7 +73,7 @@ def estimate_markers(estimate: Estimate, header: Any) -> Any:
     arrow.action = Marker.ADD if estimate.active else Marker.DELETE
     markers = [ring, arrow]
     for source in estimate.sources:
-        other = source.speech is not None and source.speech <= 0.5
+        other = is_other_sound(source.speech)
         shape, colour = (Marker.CUBE, _GREY) if other else (Marker.SPHERE, _BLUE)
         ball = marker(header, "talkers", shape, (0.1, 0.1, 0.1), colour, id=source.id)
         ball.pose = source_pose(source, tilt)
