@@ -49,6 +49,18 @@ def azimuths_and_elevations(
     return wrap(np.arctan2(left.round(12), ahead)), np.arctan2(up, np.hypot(ahead, left))
 
 
+def tilted(
+    vectors: NDArray[np.float64], tilt: ArrayLike, towards: float = 0.0
+) -> NDArray[np.float64]:
+    """(..., 3) vectors of a level frame, once that has raised its azimuth `towards` by `tilt`."""
+    ahead, left, up = np.moveaxis(vectors, -1, 0)
+    facing = complex(math.cos(towards), math.sin(towards))
+    level: NDArray[np.complex128] = (ahead + 1j * left) / facing
+    turned: NDArray[np.complex128] = (level.real + 1j * up) * np.exp(-1j * np.asarray(tilt))
+    level = (turned.real + 1j * level.imag) * facing
+    return np.stack([level.real, level.imag, turned.imag], -1)
+
+
 def grid(count: int) -> NDArray[np.float64]:
     """Even steps round the circle: entry i is 2πi/count, wrapped."""
     steps = np.arange(count)

@@ -132,8 +132,9 @@ class PoseTruth:
             return np.arctan2(y, x), np.full_like(z, np.nan)
         if self._frame != "fixed":
             tilt = np.interp(self._stamps, track.stamp, track.head_tilt)[:, None]
-            up = np.nan_to_num(z)
-            x, z = x * np.cos(tilt) - up * np.sin(tilt), x * np.sin(tilt) + z * np.cos(tilt)
+            unknown, vectors[..., 2] = 0 * z, np.nan_to_num(z)
+            x, y, z = angles.tilted(vectors, -tilt).transpose(2, 0, 1)
+            z = z + unknown
         return np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
 
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from binaural_localization import angles
 from binaural_localization.audio.channels import Microphones
 from binaural_localization.errors import BinauralError
 from binaural_localization.settings import setting
@@ -88,10 +89,6 @@ class TiltConvention:
         """Radians by which the head looks up, for the joint's position in radians."""
         return (self.tilt_sign or 0) * (position - math.radians(self.tilt_centre_deg))
 
-    def tilt_position(self, tilt: float) -> float:
-        """The joint's position at which the head looks up by `tilt`, both in radians."""
-        return (self.tilt_sign or 0) * tilt + math.radians(self.tilt_centre_deg)
-
 
 def microphones_of(model: "Model") -> Microphones:
     """What this model needs of a stream."""
@@ -105,10 +102,8 @@ def head_vector(
 
     An unknown elevation is the horizon.
     """
-    level, up = math.cos(elevation or 0.0), math.sin(elevation or 0.0)
-    ahead, left = level * math.cos(azimuth), level * math.sin(azimuth)
-    cosine, sine = math.cos(tilt), math.sin(tilt)
-    return ahead * cosine + up * sine, left, up * cosine - ahead * sine
+    x, y, z = angles.tilted(angles.unit_vectors(azimuth, elevation or 0.0), tilt).tolist()
+    return x, y, z
 
 
 def pointing(vector: tuple[float, float, float]) -> tuple[float, float, float, float]:

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from binaural_localization import angles
+
 Angles = NDArray[Any] | float
 
 
@@ -39,8 +41,5 @@ def _lowered(direction: Direction, tilt: Angles) -> Direction:
     """Turned about the y axis, so that what is straight ahead sinks by `tilt`."""
     if not np.any(tilt):
         return direction
-    level, up = np.cos(direction.elevation), np.sin(direction.elevation)
-    ahead, left = level * np.cos(direction.azimuth), level * np.sin(direction.azimuth)
-    cosine, sine = np.cos(tilt), np.sin(tilt)
-    ahead, up = cosine * ahead + sine * up, cosine * up - sine * ahead
+    ahead, left, up = np.moveaxis(angles.tilted(angles.unit_vectors(*direction), tilt), -1, 0)
     return Direction(np.arctan2(left, ahead), np.arctan2(up, np.hypot(ahead, left)))

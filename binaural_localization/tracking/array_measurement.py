@@ -48,12 +48,11 @@ class ArrayMeasurer(Measurer):
 
     def _seen_at(self, degrees: int, towards: float) -> tuple[NDArray[np.intp], Density]:
         """For each level direction: the array's own cells below and above it, and how far up."""
-        ahead, left, up = angles.unit_vectors(AZIMUTHS - towards, self._elevations[:, None]).T
-        turned = (ahead + 1j * up) * np.exp(-1j * math.radians(degrees))
-        own = np.array([turned.real, left, turned.imag]).T
+        level = angles.unit_vectors(AZIMUTHS, self._elevations[:, None])
+        own = angles.tilted(level, math.radians(degrees), towards)
         azimuths, elevations = angles.azimuths_and_elevations(own)
         steps = np.arange(len(self._rings))
         rings = np.interp(np.abs(elevations) if self._flat else elevations, self._rings, steps)
         both = np.array([np.floor(rings), np.ceil(rings)], np.intp)
-        cells = both * COUNT + np.rint(np.degrees(azimuths + towards)).astype(np.intp) % COUNT
+        cells = both * COUNT + np.rint(np.degrees(azimuths)).astype(np.intp) % COUNT
         return cells, (rings - both[0]).astype(np.float32)

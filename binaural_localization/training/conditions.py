@@ -77,7 +77,7 @@ class Condition:
         """What two ears hear, and the azimuth at ear level that has the same delay.
 
         The talker is as near to `azimuth` as the head was measured."""
-        elevation, cone = self.elevation, math.asin(math.sin(azimuth))
+        elevation, cone = self.elevation, angles.lateral(azimuth)
         ahead = math.copysign(math.cos(cone), math.cos(azimuth))
         wanted = [ahead * math.cos(elevation), math.sin(cone), abs(ahead) * math.sin(elevation)]
         index = listener.nearest(np.array([wanted]))[0]

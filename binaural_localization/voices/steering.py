@@ -1,6 +1,5 @@
 """The working microphones as an array: steering vectors, and which direction a bin came from."""
 
-import cmath
 import math
 from collections.abc import Sequence
 from functools import lru_cache
@@ -83,10 +82,8 @@ class Steering:
         ]
 
     def _work_out(self, azimuth: int, elevation: int, tilt: int) -> Look:
-        ahead, left, up = angles.unit_vectors(azimuth * STEP - self._towards, elevation * RISE_STEP)
-        level = complex(ahead, up) * cmath.rect(1, -tilt * STEP)
-        flat = complex(level.real, left) * cmath.rect(1, self._towards)
-        direction = np.array([flat.real, flat.imag, level.imag])
+        level = angles.unit_vectors(azimuth * STEP, elevation * RISE_STEP)
+        direction = angles.tilted(level, tilt * STEP, self._towards)
         vector = self._responses.towards(direction)[self._working, : self._bins]
         reference = loudest(vector)
         vector *= np.exp(-1j * np.angle(vector[reference]))

@@ -28,4 +28,3 @@ def test_a_tilt_joints_sign_is_never_guessed():
         TiltConvention(tilt_joint="HeadPitch")
     pitch = TiltConvention(tilt_joint="HeadPitch", tilt_sign=-1, tilt_centre_deg=90)
     assert pitch.tilt_at(math.pi / 2 - 0.2) == pytest.approx(0.2)
-    assert pitch.tilt_position(0.2) == pytest.approx(math.pi / 2 - 0.2)
