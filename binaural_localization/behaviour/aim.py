@@ -6,10 +6,11 @@ import math
 from typing import NamedTuple
 
 from binaural_localization import angles
+from binaural_localization.angles import lateral
 from binaural_localization.behaviour.neck import Neck
 from binaural_localization.behaviour.settings import TurningSettings
 from binaural_localization.behaviour.state import State
-from binaural_localization.behaviour.talker import Talker, lateral
+from binaural_localization.behaviour.talker import Talker
 from binaural_localization.localization.mounting import Mounting
 
 ECHO = 0.25

@@ -110,7 +110,7 @@ class Attention:
                 sounding.append(talker)
                 if not moment.moving or talker.heard > -math.inf:
                     talker.was_left &= time - talker.sounded < settings.hold_s
-                    talker.note_sound(time, more)
+                    talker.note_sound(time, more, masked=time - self.occupied < PAUSE)
         return sounding
 
     def _forgotten(self, source: Source, yaw: float, sources: Sequence[Source]) -> Talker | None:

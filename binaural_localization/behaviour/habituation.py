@@ -11,7 +11,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from binaural_localization import angles
-from binaural_localization.behaviour.talker import Talker, lateral
+from binaural_localization.angles import lateral
+from binaural_localization.behaviour.talker import Talker
 from binaural_localization.tracking.track import SAME_PLACE
 
 STOP = 3.0

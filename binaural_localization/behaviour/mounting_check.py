@@ -7,9 +7,10 @@ from collections import deque
 from typing import NamedTuple
 
 from binaural_localization import angles
+from binaural_localization.angles import lateral
 from binaural_localization.audio.timebase import blocks_in
 from binaural_localization.behaviour.state import State
-from binaural_localization.behaviour.talker import Talker, lateral
+from binaural_localization.behaviour.talker import Talker
 from binaural_localization.behaviour.wrong_way import DOUBT_SECONDS
 from binaural_localization.localization.mounting import Mounting
 from binaural_localization.tracking.tracker import CONFIRMING_SECONDS

@@ -16,6 +16,8 @@ PAUSE = 0.4
 CLICK = 2.5 * BLOCK_SECONDS
 CLICK_PAUSE = 0.14
 """So must a sound that was as short as a click, after a far shorter gap: clicks come in pairs."""
+MASKED_PAUSE = 1.0
+"""Under the robot's voice a talker is heard only in its gaps, which come about this often."""
 FIRST_GUESS = 2.0
 """Seconds in which the localizer may still put a new talker right, under another id."""
 WALKING = math.radians(15)
@@ -61,8 +63,8 @@ class Talker:
         """Whether the head has since they came, by enough to tell their side."""
         return angles.distance(self.yaw, self.first_yaw) >= SAME_PLACE
 
-    def note_sound(self, time: float, seconds: float) -> None:
-        """They have just sounded for so many more seconds."""
+    def note_sound(self, time: float, seconds: float, masked: bool = False) -> None:
+        """They have just sounded for so many more seconds, `masked` if under the robot's voice."""
         behind = self.source.behind
         # After longer, the localizer has forgotten the side whoever speaks.
         if PAUSE_BLOCKS < blocks_in(time - self.paused) < EXPIRY_BLOCKS:
@@ -78,11 +80,6 @@ class Talker:
             self.first_yaw, self.returned = self.yaw, -math.inf
             self.was_probed = self.was_counted = False
         lasting = self.spell > CLICK or self.heard == self.sounded
-        if time - self.sounded > (PAUSE if lasting else CLICK_PAUSE):
+        if time - self.sounded > (MASKED_PAUSE if masked else PAUSE if lasting else CLICK_PAUSE):
             self.spell = 0.0
         self.sounded, self.spell = time, self.spell + seconds
-
-
-def lateral(azimuth: float) -> float:
-    """All that two ears hear of an azimuth: itself or its mirror image, whichever is in front."""
-    return math.asin(math.sin(azimuth))

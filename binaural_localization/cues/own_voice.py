@@ -18,9 +18,7 @@ ECHO_DECAY = block_decay(0.05)
 """Of its power in a room of 0.7 s."""
 LEAST_SHARE = 0.01
 """Of a bin's power, that must be unlike the loudspeaker's. With less, the bin's phase is its.
-This and the margin were chosen on the tuning half of `benchmarks.barge_in`."""
-MARGIN = 1.5
-"""That part counts once it is this many times what its echo and the noise explain."""
+Chosen on the tuning half of `benchmarks.barge_in`."""
 
 
 class OwnVoice:
@@ -55,5 +53,5 @@ class OwnVoice:
         for frame, now in enumerate(power):
             self._echo *= ECHO_DECAY ** (1 / FRAMES_PER_BLOCK)
             echoes[frame] = np.maximum(self._echo, now, out=self._echo)
-        ratio = unlike / (diffuse * echoes + noise[:count].sum(axis=0) + LEAST_SHARE * power)
-        return np.asarray(1 - MARGIN / np.maximum(ratio, MARGIN), np.float32)
+        explained = diffuse * echoes + noise[:count].sum(axis=0) + LEAST_SHARE * power
+        return np.asarray(1 - explained / np.maximum(unlike, explained), np.float32)
