@@ -60,7 +60,7 @@ class TurnBase(Node):
 if __name__ == "__main__":
     # rclpy's own handlers would shut ROS down before the base could be told to stop.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    for ending in (signal.SIGTERM, signal.SIGHUP):
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
     node = TurnBase()
     try:

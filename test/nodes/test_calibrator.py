@@ -82,7 +82,7 @@ def test_when_the_audio_stops_the_head_returns_and_nothing_is_lost(ros, simulato
 def test_a_neck_that_it_cannot_find_is_never_commanded(ros, simulator, tmp_path):
     commands = ros.listen(TRAJECTORY_TOPIC, JointTrajectory)
     ros.add("calibrator", output=str(tmp_path / "head.npz"), **SWEEP | {"neck_joint": "pan"})
-    ros.diagnosis("calibrator", f"Set neck_joint: {JOINT}")
+    ros.diagnosis("calibrator", f"Set neck_joint: neck_tilt, {JOINT}")
     assert not commands
 
 
