@@ -12,28 +12,35 @@ LONG_BLOCKS = blocks_in(30.0)
 """A turn that has lasted so long, as a television's has, goes to anyone who is louder."""
 
 # Chosen on the tuning half of `benchmarks.voices.intelligibility`.
-MEMORY = block_decay(2.0)
-"""Of how much each has said."""
-LENT_BLOCKS, LOST_BLOCKS = blocks_in(0.8), blocks_in(1.6)
-"""Gaps: after which one who was talked over gives way, and after which their turn is over."""
-OUTTALKED = 4.0
-"""Of two who talk at once, one takes the floor by saying so many times as much."""
+MEMORY = block_decay(4.0)
+"""Of each one's level. It runs only while they are heard."""
+UNPROVEN_BLOCKS = blocks_in(0.2)
+"""A rival's level counts so much silence too, so that one loud syllable does not take the floor."""
+BREAK_BLOCKS, LOST_BLOCKS = blocks_in(1.0), blocks_in(1.6)
+"""Gaps: longer than another voice usually hides one for, and after which a turn is over."""
+OUTTALKED = 2.5
+"""Of two who talk at once, one takes the floor with so many times the power."""
 
 
 @dataclass
 class _Turn:
     spoken: float
     said: float = 0.0
-    """A leaky sum of the blocks that were theirs, in power."""
+    blocks: float = 0.0
+    """Leaky sums over the blocks that were theirs: of their power, and of their number."""
     gap: int = LOST_BLOCKS
     """Blocks since the last of those."""
     length: int = 0
     """Blocks since the first of those in this turn."""
+    unbroken: int = 0
+    """Likewise, since their last break."""
 
     def advance(self, source: Source, power: float) -> None:
         sounded, self.spoken = source.spoken > self.spoken, source.spoken
-        self.said = MEMORY * self.said + sounded * power
+        if sounded:
+            self.said, self.blocks = MEMORY * self.said + power, MEMORY * self.blocks + 1
         self.length = 0 if self.gap >= LOST_BLOCKS else self.length + 1
+        self.unbroken = 0 if self.gap >= BREAK_BLOCKS else self.unbroken + 1
         self.gap = 0 if sounded else self.gap + 1
 
 
@@ -63,12 +70,12 @@ class Floor:
         if other.gap >= GAP_BLOCKS and not latest.id:
             return latest
         # The longer two have talked at once, the less a gap says: one may only hide the other.
-        overlap = other.length - own.gap
-        return voices[
-            last if own.gap >= min(max(GAP_BLOCKS, overlap), LENT_BLOCKS) else self._owner
-        ]
+        overlap = other.unbroken - own.gap
+        return voices[last if own.gap >= max(GAP_BLOCKS, overlap) else self._owner]
 
     def _is_lost(self, rival: Source) -> bool:
         own, other = self._turns[self._owner], self._turns[rival.id]
-        margin = OUTTALKED ** max(0, 1 - own.length / LONG_BLOCKS)
-        return own.gap >= LOST_BLOCKS or (rival.talking and other.said > margin * own.said)
+        margin = OUTTALKED if own.length < LONG_BLOCKS else 1
+        # By level, and not by who has said more of late: any pause would then lose the floor.
+        louder = other.said * own.blocks > margin * own.said * (other.blocks + UNPROVEN_BLOCKS)
+        return own.gap >= LOST_BLOCKS or (rival.talking and louder)
