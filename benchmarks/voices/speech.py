@@ -4,6 +4,7 @@ import argparse
 import math
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -25,17 +26,20 @@ CONDITIONS = (
     (False, 0, -60.0),
 )
 """Whether the talkers are children, their dB above diffuse noise, and their dBFS."""
-ROOM_NOISE = 10 ** (-30 / 20)
+QUIET_DB, NOISY_DB = 30, 10
+"""How far diffuse noise is below a sound that is no speech."""
+ROOM_NOISE = 10 ** (-QUIET_DB / 20)
 SPEAKING_SHARE = 0.03
 """A block is of a talker's speech if it has this much of the power of their words."""
 
 
-def other_sounds(listener: str, split: Split) -> Iterator[tuple[str, Stage, Audio]]:
+def other_sounds(listener: str, split: Split, snr_db: float) -> Iterator[tuple[str, Stage, Audio]]:
     """Each household sound and excerpt of music by itself, as loud as a talker."""
     each = sounds.others(split)
     for (kind, sound), (stage, rng) in zip(each, stages(listener, split, len(each)), strict=True):
         audio = stage.heard(sound, stage.places(rng)[0])
-        yield kind, stage, recorded(rng, audio + ROOM_NOISE * stage.noise(rng, len(audio)))
+        noise = stage.noise(rng, len(audio)) * 10 ** (-snr_db / 20)
+        yield kind, stage, recorded(rng, audio + noise)
 
 
 def first_words(
@@ -80,13 +84,12 @@ def share(outcomes: list[bool]) -> str:
 
 def print_mistakes(listeners: list[str], split: Split) -> None:
     rows = []
-    for listener in listeners:
-        taken = [
-            (k, first_speech(heard(s, a)) < math.inf) for k, s, a in other_sounds(listener, split)
-        ]
+    for listener, snr_db in product(listeners, (QUIET_DB, NOISY_DB)):
+        scenes = other_sounds(listener, split, snr_db)
+        taken = [(kind, first_speech(heard(*scene)) < math.inf) for kind, *scene in scenes]
         kinds = Counter(kind for kind, mistaken in taken if mistaken)
         which = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
-        rows.append([listener, share([mistaken for _, mistaken in taken]), which])
+        rows.append([f"{listener}, {snr_db} dB", share([mistaken for _, mistaken in taken]), which])
     print(f"Of {len(taken)} household sounds and excerpts of music, those ever taken for speech")
     print_table(["", "share", "which"], rows, left=1)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import logit
 
 from binaural_localization.audio.timebase import block_decay, block_length, blocks_in
 from binaural_localization.tracking.belief import SPEAKING_BLOCKS
@@ -17,8 +18,9 @@ from binaural_localization.voices.frames import Array, Frames, Spectrum, Synthes
 from binaural_localization.voices.steering import TINY, Steering
 
 BLOCK = block_length(silero.RATE)
-LEVEL = 10 ** (-20 / 20)
-"""The root mean square that the loudest recent block is brought to. Speech is then at -26 dBFS."""
+LEVEL = 10 ** (-26 / 20)
+"""The root mean square that the loudest recent block is brought to. Speech is then at -32 dBFS.
+The louder music in noise is, the more Silero takes it for speech."""
 LEVEL_DECAY = block_decay(1.0)
 ONSET_BLOCKS = blocks_in(0.48)
 """How far back a sound is heard from, once its track is active."""
@@ -28,11 +30,16 @@ REST_BLOCKS, CHECK_BLOCKS = blocks_in(1.2), blocks_in(0.28)
 """A sound that goes on once it is known is only checked: so often, and for so long."""
 
 # The rest were chosen on the tuning half of `benchmarks.voices.speech`.
-LEAST_GAIN = 0.2
+LEAST_GAIN = 0.05
 """Of a bin that holds only the background."""
-NEUTRAL, WEIGHT = 0.6, 2.0
-"""The probability from Silero that is evidence for neither, and the log odds per unit beyond it."""
-NEUTRAL_WHILE_SPEAKING = 0.8
+NEUTRAL = 1.25
+"""The log odds from Silero that are evidence for neither. It gives the start of many a note a
+probability of 0.8 and a word 0.99, so its evidence is weighed in log odds."""
+EVIDENCE_LIMITS = (-1.2, 2.0)
+"""Of one block, since Silero's answers for neighbouring blocks are far from independent."""
+SYLLABLE_EVIDENCE = -0.85
+"""A voice that is already known needs only so much in each block of a syllable."""
+NEUTRAL_WHILE_SPEAKING = 2.25
 """Taking the robot's voice out of a sound leaves holes that have the shape of speech."""
 FIRST_ODDS, RESUMED_ODDS = -2.0, -0.5
 """Log odds: for a new track, and the most for a new sound after a pause."""
@@ -101,17 +108,19 @@ class Listener:
         windows = np.array([self._synthesis.add(share)[-silero.WINDOW :] for share in shares])
         loudest = math.sqrt(max([window.dot(window) for window in windows]) / silero.WINDOW)
         self._peak = max(loudest, self._peak * LEVEL_DECAY**self._unheard, 1e-10)
-        self._unheard = 0
+        # After a skip, the first answer is still about what was heard before it.
+        stale, self._unheard = int(self._unheard > len(shares)), 0
         windows *= LEVEL / self._peak
         chances, self._state = self._model.hear(windows, self._state)
         lowest, highest = ODDS_LIMITS
-        for index, chance in enumerate(chances, -len(chances)):
-            self._voiced = self._voiced + 1 if chance > neutral else 0
+        weighed = (logit(chances[stale:]) - neutral).clip(*EVIDENCE_LIMITS).tolist()
+        for index, evidence in enumerate(weighed, -len(weighed)):
+            self._voiced = self._voiced + 1 if evidence > SYLLABLE_EVIDENCE else 0
             if self._voiced >= SYLLABLE_BLOCKS:
                 self._inactive, self._unvoiced = 0, -1 - index
             # A gap between words is no evidence against speech: only the track's own sound is.
-            if chance > neutral or self._sounded[index]:
-                self.odds = min(max(self.odds + WEIGHT * (chance - neutral), lowest), highest)
+            if evidence > 0 or self._sounded[index]:
+                self.odds = min(max(self.odds + evidence, lowest), highest)
 
 
 class Speech:
