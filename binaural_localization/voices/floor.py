@@ -18,7 +18,7 @@ UNPROVEN_BLOCKS = blocks_in(0.2)
 """A rival's level counts so much silence too, so that one loud syllable does not take the floor."""
 BREAK_BLOCKS, LOST_BLOCKS = blocks_in(1.0), blocks_in(1.6)
 """Gaps: longer than another voice usually hides one for, and after which a turn is over."""
-OUTTALKED = 2.5
+OUTTALKED = 4.0
 """Of two who talk at once, one takes the floor with so many times the power."""
 
 
