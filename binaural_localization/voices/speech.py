@@ -37,8 +37,6 @@ NEUTRAL = 1.25
 probability of 0.8 and a word 0.99, so its evidence is weighed in log odds."""
 EVIDENCE_LIMITS = (-1.2, 2.0)
 """Of one block, since Silero's answers for neighbouring blocks are far from independent."""
-SYLLABLE_EVIDENCE = -0.85
-"""A voice that is already known needs only so much in each block of a syllable."""
 NEUTRAL_WHILE_SPEAKING = 2.25
 """Taking the robot's voice out of a sound leaves holes that have the shape of speech."""
 FIRST_ODDS, RESUMED_ODDS = -2.0, -0.5
@@ -85,7 +83,7 @@ class Listener:
         self._unheard += 1
         self._unvoiced += 1
         if not source.active:
-            lost = self._hidden or self._inactive < 2 * SYLLABLE_BLOCKS
+            lost = self._hidden or self._inactive < SYLLABLE_BLOCKS
             self._inactive += 1
             self._hidden = lost and hiding and self.odds > 0 and self._inactive < HIDDEN_BLOCKS
             return min(self._unheard, ONSET_BLOCKS) if self._hidden else 0
@@ -115,7 +113,7 @@ class Listener:
         lowest, highest = ODDS_LIMITS
         weighed = (logit(chances[stale:]) - neutral).clip(*EVIDENCE_LIMITS).tolist()
         for index, evidence in enumerate(weighed, -len(weighed)):
-            self._voiced = self._voiced + 1 if evidence > SYLLABLE_EVIDENCE else 0
+            self._voiced = self._voiced + 1 if evidence > 0 else 0
             if self._voiced >= SYLLABLE_BLOCKS:
                 self._inactive, self._unvoiced = 0, -1 - index
             # A gap between words is no evidence against speech: only the track's own sound is.
