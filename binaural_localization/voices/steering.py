@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -46,13 +46,14 @@ class Steering:
     def __init__(
         self, responses: Responses, working: Sequence[int], bins: int, tilt_towards: float
     ) -> None:
-        self.tilt, self._towards = 0.0, tilt_towards
-        """Radians by which the head looks up, and the azimuth that this raises."""
-        self._responses, self._working, self._bins = responses, list(working), bins
+        self.tilt = 0.0
+        """Radians by which the head looks up."""
         loading = np.float32(SENSOR_NOISE) * np.eye(len(working), dtype=np.float32)[..., None]
         self.diffuse: Spectrum = responses.diffuse[np.ix_(working, working)][..., :bins] + loading
         self._whitening = inverted(self.diffuse.copy())
-        self._look = lru_cache(REMEMBERED_DIRECTIONS)(self._work_out)
+        # A cached method would be a cycle, and keep a replaced steering until it is collected.
+        look = partial(_look, responses, list(working), self._whitening, tilt_towards)
+        self._look = lru_cache(REMEMBERED_DIRECTIONS)(look)
 
     def look(self, source: Source) -> Look:
         """Its direction is in the level frame."""
@@ -81,15 +82,25 @@ class Steering:
             for beam, look in zip(beams, looks, strict=True)
         ]
 
-    def _work_out(self, azimuth: int, elevation: int, tilt: int) -> Look:
-        level = angles.unit_vectors(azimuth * STEP, elevation * RISE_STEP)
-        direction = angles.tilted(level, tilt * STEP, self._towards)
-        vector = self._responses.towards(direction)[self._working, : self._bins]
-        reference = loudest(vector)
-        vector *= np.exp(-1j * np.angle(vector[reference]))
-        weights = applied(self._whitening, vector).conj()
-        gain = (weights * vector).real.sum(axis=0) + TINY
-        return Look(vector, weights / gain, gain, reference)
+
+def _look(
+    responses: Responses,
+    working: list[int],
+    whitening: Spectrum,
+    towards: float,
+    azimuth: int,
+    elevation: int,
+    tilt: int,
+) -> Look:
+    """The last three are in steps."""
+    level = angles.unit_vectors(azimuth * STEP, elevation * RISE_STEP)
+    vector = responses.towards(angles.tilted(level, tilt * STEP, towards))
+    vector = vector[working, : whitening.shape[2]]
+    reference = loudest(vector)
+    vector *= np.exp(-1j * np.angle(vector[reference]))
+    weights = applied(whitening, vector).conj()
+    gain = (weights * vector).real.sum(axis=0) + TINY
+    return Look(vector, weights / gain, gain, reference)
 
 
 def loudest(spectra: Spectrum) -> int:
