@@ -32,7 +32,7 @@ from binaural_localization.cli.recording_options import (
 from binaural_localization.evaluation.faults import FaultLog, blind_spots
 from binaural_localization.evaluation.offline import localize_recording, reading_for
 from binaural_localization.evaluation.track import TrackBuilder
-from binaural_localization.evaluation.turns import Turn, TurnLog, is_other_sound
+from binaural_localization.evaluation.turns import Turn, TurnLog
 from binaural_localization.evaluation.voice_files import VoiceFeed, turn_files, voice_file
 from binaural_localization.io.inputs import input_files
 from binaural_localization.io.recording import is_live, open_recording
@@ -40,6 +40,7 @@ from binaural_localization.io.table import plain_degrees
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.stamped import StampedEstimate, StreamSettings
 from binaural_localization.outputs import Outputs, is_stdout
+from binaural_localization.tracking.source import is_other_sound
 
 _CSV_COLUMNS = [
     "time",

@@ -12,7 +12,8 @@ from binaural_localization import angles
 from binaural_localization.evaluation import scores
 from binaural_localization.evaluation.alignment import Truth
 from binaural_localization.evaluation.track import Track
-from binaural_localization.evaluation.turns import SPEECH_THRESHOLD, STEP
+from binaural_localization.evaluation.turns import STEP
+from binaural_localization.tracking.source import SPEECH_THRESHOLD
 
 _ESTIMATE, _TRUTH, _GREY = "#d9480f", "#2b8a3e", "#6b7280"
 _BLUE, _OTHER = "#1c64b8", "#862e9c"

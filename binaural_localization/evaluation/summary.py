@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from binaural_localization import angles
 from binaural_localization.evaluation import scores
 from binaural_localization.evaluation.runs import Run
-from binaural_localization.evaluation.turns import SPEECH_THRESHOLD, STEP
+from binaural_localization.evaluation.turns import STEP
+from binaural_localization.tracking.source import SPEECH_THRESHOLD
 
 ECHO_SECONDS = 0.5
 """After speech, for this long, an active estimate is neither right nor a false alarm."""

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from binaural_localization.evaluation.turns import SPEECH_THRESHOLD, STEP, is_other_sound
+from binaural_localization.evaluation.turns import STEP
 from binaural_localization.localization.estimate import Estimate, Status
 from binaural_localization.localization.stamped import StampedEstimate
+from binaural_localization.tracking.source import SPEECH_THRESHOLD, is_other_sound
 
 _COLUMNS = 1024
 

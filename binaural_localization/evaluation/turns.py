@@ -16,7 +16,6 @@ from binaural_localization.tracking.source import Source
 
 STEP = BLOCK_SECONDS
 """Seconds between estimates."""
-SPEECH_THRESHOLD = 0.5
 PAUSE = 1.0
 """Seconds without a talker that end their turn."""
 _MOVED = math.radians(15)
@@ -25,11 +24,6 @@ _SETTLED = 5
 _KEPT = 1500
 _ONSET = 0.25
 """Seconds before a talker is first tracked, in which an untracked sound is taken for theirs."""
-
-
-def is_other_sound(speech: float | None) -> bool:
-    """Whether a source with this probability of speech is known to be something else."""
-    return speech is not None and speech <= SPEECH_THRESHOLD
 
 
 @dataclass(frozen=True)

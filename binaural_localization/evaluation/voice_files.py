@@ -18,13 +18,13 @@ from binaural_localization.evaluation.turns import (
     OpenTurn,
     Turn,
     TurnLog,
-    is_other_sound,
 )
 from binaural_localization.io.table import plain_degrees
 from binaural_localization.io.wav_writer import WavWriter
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.stamped import LastSounds, StampedEstimate
 from binaural_localization.outputs import Outputs, naming_errors, open_output
+from binaural_localization.tracking.source import is_other_sound
 from binaural_localization.voices.frames import KEPT_FRAMES
 from binaural_localization.voices.separation import Sounds
 

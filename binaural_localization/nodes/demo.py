@@ -12,7 +12,6 @@ from sensor_msgs.msg import LaserScan, PointCloud2
 from binaural_localization import angles
 from binaural_localization.audio.timeline import stamp_of
 from binaural_localization.errors import BinauralError
-from binaural_localization.evaluation.turns import is_other_sound
 from binaural_localization.localization.yaw import YawHistory
 from binaural_localization.nodes.head_simulator import HeadSimulatorNode
 from binaural_localization.nodes.head_turner import HeadTurnerNode
@@ -24,6 +23,7 @@ from binaural_localization.nodes.plumbing.talker_cloud import sources_in
 from binaural_localization.simulation.demo_log import Place, Snapshot, snapshot_of
 from binaural_localization.simulation.node_settings import node_parameters
 from binaural_localization.simulation.scene import Scene
+from binaural_localization.tracking.source import is_other_sound
 
 NAMESPACE = "demo"
 FRAME_SECONDS = 0.08

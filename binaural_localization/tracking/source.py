@@ -2,7 +2,13 @@
 
 from dataclasses import dataclass
 
+SPEECH_THRESHOLD = 0.5
 NO_VOICE = 0.05
+
+
+def is_other_sound(speech: float | None) -> bool:
+    """Whether a source with this probability of speech is known to be something else."""
+    return speech is not None and speech <= SPEECH_THRESHOLD
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +36,7 @@ class Source:
     @property
     def talking(self) -> bool:
         """Active, and probably speech. Without a speech model, any sound counts."""
-        return self.active and (self.speech is None or self.speech > 0.5)
+        return self.active and (self.speech is None or self.speech > SPEECH_THRESHOLD)
 
     @property
     def other_sound(self) -> bool:
