@@ -12,7 +12,8 @@ from benchmarks.world.models import model_for
 from binaural_localization.audio.timebase import blocks_in
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.evaluation import scores
-from binaural_localization.localization.stamped import StampedLocalizer, StreamSettings
+from binaural_localization.localization.stamped import StampedLocalizer
+from binaural_localization.localization.stream_settings import StreamSettings
 
 SCENES, SCENE_SECONDS, SPEECH_SECONDS = 40, 3, 1
 EPOCH = 1.8e9

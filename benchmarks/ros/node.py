@@ -28,7 +28,7 @@ from binaural_localization.audio.messages import FLOAT32_ARRAY
 from binaural_localization.audio.ros_messages import build_header
 from binaural_localization.cli.console import print_table
 from binaural_localization.localization.mounting import microphones_of
-from binaural_localization.localization.stamped import StreamSettings
+from binaural_localization.localization.stream_settings import StreamSettings
 from binaural_localization.nodes.plumbing.polling import polled_subscription, take_stamped
 from binaural_localization.voices.silero import open_speech_model
 from testbed.graph import isolated_graph

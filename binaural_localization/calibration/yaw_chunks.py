@@ -10,7 +10,7 @@ from binaural_localization.audio.recording import Kind, Recording
 from binaural_localization.audio.timeline import AudioChunk, Timeline
 from binaural_localization.calibration.listening import YawChunk
 from binaural_localization.errors import BinauralError
-from binaural_localization.localization.stamped import StreamSettings
+from binaural_localization.localization.stream_settings import StreamSettings
 from binaural_localization.localization.yaw import HeadYaw, YawFollower
 
 WAIT_SECONDS = 1.0

@@ -37,7 +37,7 @@ from binaural_localization.cli.training_options import (
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.inputs import input_files
 from binaural_localization.io.recording import open_recording
-from binaural_localization.localization.stamped import StreamSettings
+from binaural_localization.localization.stream_settings import StreamSettings
 from binaural_localization.training.mirroring import check_spread, check_swappable
 
 AZIMUTHS_DEG = (90, 60, 30, 0, -30, -60, -90)

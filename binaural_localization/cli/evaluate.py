@@ -23,13 +23,13 @@ from binaural_localization.cli.recording_options import (
     stream_options,
 )
 from binaural_localization.evaluation.cases import constant_truth, find_cases
-from binaural_localization.evaluation.faults import blind_spots
 from binaural_localization.evaluation.runs import Run, RunOptions, run_all
 from binaural_localization.evaluation.summary import METRICS, Summary, shown_metrics, summarize
 from binaural_localization.io.inputs import input_files
 from binaural_localization.io.table import csv_cell
 from binaural_localization.io.truth import read_truth
-from binaural_localization.localization.stamped import StreamSettings
+from binaural_localization.localization.faults import blind_spots
+from binaural_localization.localization.stream_settings import StreamSettings
 from binaural_localization.outputs import Outputs
 
 THRESHOLD_MISSED = 3

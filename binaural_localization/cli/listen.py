@@ -14,11 +14,11 @@ from binaural_localization.cli.console import note
 from binaural_localization.cli.localize import estimate_fields
 from binaural_localization.cli.options import Number, ears_option, model_option, speech_model_option
 from binaural_localization.cli.recording_options import speech_notes
-from binaural_localization.evaluation.faults import blind_spots, faults_of
 from binaural_localization.localization.estimate import Estimate
+from binaural_localization.localization.faults import blind_spots, faults_of
 from binaural_localization.localization.localizer import Localizer
 from binaural_localization.localization.mounting import microphones_of
-from binaural_localization.localization.stamped import StreamSettings
+from binaural_localization.localization.stream_settings import StreamSettings
 from binaural_localization.model.model import Model
 from binaural_localization.tracking.source import is_other_sound
 

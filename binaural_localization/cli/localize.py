@@ -29,7 +29,6 @@ from binaural_localization.cli.recording_options import (
     speech_notes,
     stream_options,
 )
-from binaural_localization.evaluation.faults import FaultLog, blind_spots
 from binaural_localization.evaluation.offline import localize_recording, reading_for
 from binaural_localization.evaluation.track import TrackBuilder
 from binaural_localization.evaluation.turns import Turn, TurnLog
@@ -38,7 +37,9 @@ from binaural_localization.io.inputs import input_files
 from binaural_localization.io.recording import is_live, open_recording
 from binaural_localization.io.table import plain_degrees
 from binaural_localization.localization.estimate import Estimate
-from binaural_localization.localization.stamped import StampedEstimate, StreamSettings
+from binaural_localization.localization.faults import FaultLog, blind_spots
+from binaural_localization.localization.stamped import StampedEstimate
+from binaural_localization.localization.stream_settings import StreamSettings
 from binaural_localization.outputs import Outputs, is_stdout
 from binaural_localization.tracking.source import is_other_sound
 

@@ -13,7 +13,7 @@ from binaural_localization.audio.channels import MAX_CHANNELS
 from binaural_localization.audio.recording import ReadOptions
 from binaural_localization.cli.options import Number, ears_option, speech_model_option
 from binaural_localization.localization.activity import DEFAULT_THRESHOLD
-from binaural_localization.localization.stamped import StreamSettings
+from binaural_localization.localization.stream_settings import StreamSettings
 from binaural_localization.voices.silero import AUTO, open_speech_model
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]

@@ -13,8 +13,8 @@ from binaural_localization.localization.stamped import (
     StampedEstimate,
     StampedLocalizer,
     Step,
-    StreamSettings,
 )
+from binaural_localization.localization.stream_settings import StreamSettings
 from binaural_localization.localization.yaw import AUTO
 from binaural_localization.model.model import Model
 

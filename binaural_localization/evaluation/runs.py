@@ -13,13 +13,14 @@ from binaural_localization.audio.recording import Kind, ReadOptions
 from binaural_localization.bags.files import bag_files
 from binaural_localization.evaluation.alignment import PoseTruth, Truth, align_intervals
 from binaural_localization.evaluation.cases import Case, missing_truth
-from binaural_localization.evaluation.faults import FaultLog
 from binaural_localization.evaluation.offline import hear_recording, reading_for
 from binaural_localization.evaluation.processes import ahead, end_with_parent
 from binaural_localization.evaluation.track import Track, TrackBuilder
 from binaural_localization.evaluation.turns import STEP
 from binaural_localization.io.recording import open_recording
-from binaural_localization.localization.stamped import StampedLocalizer, Step, StreamSettings
+from binaural_localization.localization.faults import FaultLog
+from binaural_localization.localization.stamped import StampedLocalizer, Step
+from binaural_localization.localization.stream_settings import StreamSettings
 from binaural_localization.model.model import Model
 
 _WORTH_WORKERS = 8 * 2**20

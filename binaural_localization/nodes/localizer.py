@@ -7,10 +7,11 @@ from typing import Any
 
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.catalog import load_model
-from binaural_localization.evaluation.faults import blind_spots, faults_of
 from binaural_localization.localization.estimate import Estimate, Status
+from binaural_localization.localization.faults import blind_spots, faults_of
 from binaural_localization.localization.mounting import microphones_of
-from binaural_localization.localization.stamped import StampedLocalizer, StreamSettings
+from binaural_localization.localization.stamped import StampedLocalizer
+from binaural_localization.localization.stream_settings import StreamSettings
 from binaural_localization.nodes.frames.hri import HriVoices
 from binaural_localization.nodes.plumbing.audio_input import (
     STOPPED_AFTER,

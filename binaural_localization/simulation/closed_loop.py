@@ -14,11 +14,8 @@ from binaural_localization.behaviour.neck import Hindrance, Neck
 from binaural_localization.behaviour.settings import TurningSettings
 from binaural_localization.behaviour.state import State
 from binaural_localization.behaviour.turner import HeadTurner
-from binaural_localization.localization.stamped import (
-    StampedEstimate,
-    StampedLocalizer,
-    StreamSettings,
-)
+from binaural_localization.localization.stamped import StampedEstimate, StampedLocalizer
+from binaural_localization.localization.stream_settings import StreamSettings
 from binaural_localization.model.model import Model
 from binaural_localization.simulation.node_settings import (
     check_model,

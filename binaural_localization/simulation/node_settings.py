@@ -6,7 +6,7 @@ from typing import Any
 
 from binaural_localization.behaviour.settings import PanTiltSettings
 from binaural_localization.errors import BinauralError
-from binaural_localization.localization.stamped import StreamSettings
+from binaural_localization.localization.stream_settings import StreamSettings
 from binaural_localization.model.model import Model
 from binaural_localization.simulation.robot import JOINT, TILT_JOINT, TRAJECTORY_TOPIC
 from binaural_localization.simulation.scene import Scene

@@ -113,7 +113,7 @@ class Belief:
         """
         answer, tracker = self.answer(), self._tracker
         pairs = list(zip(tracker.tracks, sources, strict=True))
-        others = [track for track, source in pairs if source.other_sound]
+        others = [track for track, source in pairs if source.speech_ruled_out]
         if chosen := [track for track, source in pairs if source.talking]:
             if tracker.current in chosen and all(t.speaking < NEGLIGIBLE for t in others):
                 return answer

@@ -39,6 +39,6 @@ class Source:
         return self.active and (self.speech is None or self.speech > SPEECH_THRESHOLD)
 
     @property
-    def other_sound(self) -> bool:
+    def speech_ruled_out(self) -> bool:
         """It has shown that it is no voice. A new sound is neither this nor `talking` at first."""
         return self.speech is not None and self.speech < NO_VOICE

@@ -60,7 +60,7 @@ class Floor:
         turns = self._turns = {s.id: self._turns.get(s.id) or _Turn(0.0) for s in sources}
         for source in sources:
             turns[source.id].advance(source, power)
-        voices = {source.id: source for source in sources if not source.other_sound}
+        voices = {source.id: source for source in sources if not source.speech_ruled_out}
         if not voices:
             return latest
         last = min(voices, key=lambda track: turns[track].gap)

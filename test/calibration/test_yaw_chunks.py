@@ -4,7 +4,7 @@ from binaural_localization.audio.recording import ReadOptions
 from binaural_localization.bags.writer import BagWriter
 from binaural_localization.calibration.yaw_chunks import recorded_chunks
 from binaural_localization.io.recording import open_recording
-from binaural_localization.localization.stamped import StreamSettings
+from binaural_localization.localization.stream_settings import StreamSettings
 
 
 def test_what_the_robot_says_in_a_bag_is_not_taken_for_the_source(tmp_path):

@@ -6,11 +6,11 @@ import pytest
 
 from binaural_localization import Estimate, Source, Status
 from binaural_localization.evaluation.alignment import align_intervals
-from binaural_localization.evaluation.faults import FaultLog
 from binaural_localization.evaluation.plots import timeline_figure
 from binaural_localization.evaluation.track import TrackBuilder
 from binaural_localization.evaluation.turns import TurnLog
 from binaural_localization.io.truth import Interval
+from binaural_localization.localization.faults import FaultLog
 from binaural_localization.localization.stamped import StampedEstimate
 
 

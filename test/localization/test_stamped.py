@@ -8,7 +8,8 @@ from scipy.signal import resample_poly
 
 from binaural_localization import BinauralError, Localizer, Status, load_model
 from binaural_localization.audio.timeline import AudioChunk
-from binaural_localization.localization.stamped import StampedLocalizer, StreamSettings
+from binaural_localization.localization.stamped import StampedLocalizer
+from binaural_localization.localization.stream_settings import StreamSettings
 from testbed.recordings import CHUNK, EPOCH, RATE, talker
 
 MODEL = load_model("kemar")

@@ -9,7 +9,7 @@ import pytest
 from binaural_localization import Localizer, load_model
 from binaural_localization.behaviour.state import State
 from binaural_localization.errors import BinauralError
-from binaural_localization.localization.stamped import StreamSettings
+from binaural_localization.localization.stream_settings import StreamSettings
 from binaural_localization.simulation.closed_loop import Driver, run_closed_loop
 from binaural_localization.simulation.scene_file import read_scene
 

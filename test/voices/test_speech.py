@@ -29,7 +29,7 @@ def test_speech_is_recognized_soon_at_any_rate_and_level(rate, gain):
 def test_another_sound_is_located_and_is_not_speech():
     estimates = estimates_of(heard(knocks(2), -30, 1, 3))
     assert not talking_times(estimates)
-    assert any(e.active for e in estimates) and source_at(estimates[-1], -30).other_sound
+    assert any(e.active for e in estimates) and source_at(estimates[-1], -30).speech_ruled_out
     assert math.degrees(estimates[-1].azimuth) == pytest.approx(-30, abs=3)
     assert estimates[-1].speech < 0.05
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from binaural_localization.evaluation.turns import STEP
+from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.localization.estimate import INVERTED_ADVICE, Estimate
 from binaural_localization.model.model import Model
 
@@ -43,14 +43,14 @@ class FaultLog:
         self._blocks += 1
         for advice in faults_of(estimate):
             self._counts[advice] += 1
-            self._first_times.setdefault(advice, max(0.0, estimate.time - STEP))
+            self._first_times.setdefault(advice, max(0.0, estimate.time - BLOCK_SECONDS))
 
     def notes(self) -> list[str]:
         """The cause and the fix of each fault that lasted a second, or a third of the time."""
         total = self._blocks
         return [
-            f"For {count * STEP:.1f} s of {total * STEP:.1f} s, first at "
+            f"For {count * BLOCK_SECONDS:.1f} s of {total * BLOCK_SECONDS:.1f} s, first at "
             f"{self._first_times[advice]:.1f} s: {advice}"
             for advice, count in self._counts.most_common()
-            if count >= min(1 / STEP, total / 3)
+            if count >= min(1 / BLOCK_SECONDS, total / 3)
         ]
