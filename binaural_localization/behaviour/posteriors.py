@@ -31,6 +31,14 @@ class _Peak:
     """Of where it was first heard, which a turn may show to be the true place."""
     speed: float = 0.0
     spoken: float = 0.0
+    confidence: float = 0.0
+    behind: float = 0.0
+
+    def source(self, yaw: float, active: bool) -> Source:
+        azimuth = angles.wrap(self.bearing - yaw)
+        return Source(
+            self.id, azimuth, self.confidence, active, self.behind, self.speed, self.spoken
+        )
 
     def miss(self, bearing: float) -> float:
         return min(angles.distance(bearing, place) for place in (self.bearing, self.image))
@@ -75,10 +83,7 @@ class PosteriorPeaks:
         if peak is None or peak.miss(bearing) > 1.5 * SAME_PLACE:
             peak = _Peak(next(self._ids), bearing, yaw + image if weights.sum() < both else bearing)
         peak.move_to(bearing)
+        peak.confidence, peak.behind = float(weights.sum()), float(shares[rear].sum() / both)
         others = [known for known in self._known if known is not peak][1 - MOST_TALKERS :]
         self._known = [*others, peak]
-        sure, behind = float(weights.sum()), float(shares[rear].sum() / both)
-        return [
-            Source(p.id, angles.wrap(p.bearing - yaw), sure, p is peak, behind, p.speed, p.spoken)
-            for p in self._known
-        ]
+        return [known.source(yaw, known is peak) for known in self._known]

@@ -222,3 +222,8 @@ def test_a_clock_that_jumps_back_starts_afresh():
     robot = Robot().run(3, 40)
     robot.clock_offset = -50.0
     assert robot.run(2, -20).yaw == pytest.approx(-20, abs=1)
+
+
+def test_anothers_doubtful_side_is_no_reason_to_probe_a_talker_who_is_surely_ahead():
+    robot = Robot().run(2, 0)
+    assert not robot.run(0.12, robot.ambiguous(50, back_share=0.5)).run(1, 0).commands
