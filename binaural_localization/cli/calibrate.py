@@ -98,6 +98,12 @@ def command(
     check_output(output, input_files(source))
     if source is not None and (device is not None or azimuths):
         raise click.UsageError("--device and --azimuths are for recording. Leave out SOURCE.")
+    from_bag = source is not None and (source.name == "metadata.yaml" or is_bag(source))
+    if not from_bag and (stream.mounting_yaw or stream.centre or stream.neck_sign < 0):
+        raise click.UsageError(
+            "--mounting-yaw, --neck-centre and --neck-reversed are for a bag. The model of takes "
+            "faces where their labels have 0°, and --clockwise mirrors those."
+        )
     reading = reading_of(reading)
     channels = reading.microphones.channels or ()
     if swap_channels:
@@ -110,7 +116,7 @@ def command(
         writer = _record(output, azimuths, device, reading, pause)
         source, channels = writer.folder(), writer.channels
         verdict = _assess_folder(writer.takes(), ears, 1, channels)
-    elif source.name == "metadata.yaml" or is_bag(source):
+    elif from_bag:
         stream = replace(stream, neck_sign=-stream.neck_sign) if clockwise else stream
         reading = reading if is_chosen else _surveyed([source], reading)
         verdict = _assess_bag(source, reading, ears, stream)

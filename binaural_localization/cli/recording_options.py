@@ -104,7 +104,6 @@ stream_options = _gathered(
         metavar="DEGREES",
         help="How far left of the head's front the microphones face.",
     ),
-    click.option("--front-only", is_flag=True, help="Nobody can be behind the robot."),
     click.option(
         "--audio-latency",
         "audio_latency_s",
@@ -137,6 +136,7 @@ def hearing_options(function: Callable[..., Any]) -> Callable[..., Any]:
 
 _HEARING = (
     speech_model_option,
+    click.option("--front-only", is_flag=True, help="Nobody can be behind the robot."),
     click.option(
         "--tilt-joint", metavar="NAME", help="The joint that tilts the head.  [default: none]"
     ),

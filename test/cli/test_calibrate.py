@@ -70,6 +70,12 @@ def test_a_bag_is_labelled_from_its_joint_states(tmp_path):
     assert errors(load_model(tmp_path / "m.npz"), [-45, -20, 10, 50]).max() < 3
 
 
+@pytest.mark.parametrize("option", ["--mounting-yaw=90", "--neck-reversed", "--neck-centre=30"])
+def test_an_angle_that_only_a_bag_can_use_is_not_silently_dropped(tmp_path, option):
+    result = calibrate(tmp_path, "-o", tmp_path / "m.npz", option)
+    assert result.exit_code == 2 and "are for a bag" in result.output
+
+
 def test_a_take_past_the_limit_is_refused(tmp_path):
     soundfile.write(tmp_path / "0.flac", np.zeros((181 * 8000, 2)), 8000)
     assert "longer than 180 s" in calibrate(tmp_path, "-o", tmp_path / "m.npz").output
