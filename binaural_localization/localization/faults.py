@@ -6,6 +6,12 @@ from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.localization.estimate import INVERTED_ADVICE, Estimate
 from binaural_localization.model.model import Model
 
+MISWIRED_ODDS = 6.0
+"""Log odds: about 400 to 1."""
+_MISWIRED = (
+    "As the head turns, talkers move as if on the other side from where they sound. The ears may "
+    "be swapped (run `binaural check`), or neck_sign (--neck-reversed) may be wrong."
+)
 _LEFT_OUT = (
     "Microphone {} (counted from 0, in the model's order) has failed, and is left out. "
     "Check its wiring and gain with `binaural check`."
@@ -28,7 +34,9 @@ def faults_of(estimate: Estimate) -> list[str]:
     """The cause and the fix of each fault that touches this estimate."""
     if estimate.status.is_fault:
         return [estimate.status.advice]
-    return [INVERTED_ADVICE] * estimate.inverted + list(map(_LEFT_OUT.format, estimate.left_out))
+    wiring = [_MISWIRED] * (estimate.miswiring > MISWIRED_ODDS)
+    wiring += [INVERTED_ADVICE] * estimate.inverted
+    return wiring + list(map(_LEFT_OUT.format, estimate.left_out))
 
 
 class FaultLog:

@@ -166,6 +166,12 @@ def test_a_bags_neck_is_followed(tmp_path):
     assert "head_tilt, head_yaw" in localize(bag, "--neck-joint", "neck", status=1)
 
 
+def test_a_bag_read_with_its_neck_reversed_says_so(tmp_path):
+    bag = talker(20, 6, 30).write_bag(tmp_path / "bag")
+    assert "--neck-reversed" not in localize(bag)
+    assert "--neck-reversed" in localize(bag, "--neck-reversed")
+
+
 @pytest.mark.parametrize(
     ("mixing", "fault"),
     [
