@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from binaural_localization.audio.channels import NO_MODEL, Microphones
 from binaural_localization.audio.device import CapturedChunk, CaptureSettings, Microphone
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.array_file import read_array
 from binaural_localization.model.channels import stored_microphones
-from binaural_localization.nodes.plumbing.audio_topics import AudioOutput
+from binaural_localization.nodes.plumbing.audio_topics import SENT_CHANNELS, AudioOutput
 from binaural_localization.nodes.plumbing.clock import ros_time_at
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
 from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
@@ -64,6 +66,8 @@ class AudioCaptureNode(ConfigurableNode):
         channels = given.capture.channels
         if len(channels) > 2 and list(channels) != sorted(channels) and not given.model:
             self.get_logger().warning(REORDERED)
+        chosen = np.array([self._microphones.wanted(channels)])
+        self._sent = self._microphones.as_stream(chosen)[0].tolist()
         self._state = Report(OK, "Opening the device.")
         self._chunks = self._overflows = self._openings = 0
         self._lost_seconds = self._warn_until = 0.0
@@ -117,6 +121,7 @@ class AudioCaptureNode(ConfigurableNode):
             )
         values = {
             "audio type": self._audio.type_name,
+            SENT_CHANNELS: self._sent,
             "chunks": self._chunks,
             "overflows": self._overflows,
             "lost seconds": round(self._lost_seconds, 3),

@@ -25,12 +25,6 @@ from binaural_localization.nodes.plumbing.sound_topics import SoundTopics, Voice
 from binaural_localization.nodes.plumbing.yaw_input import YawInput
 from binaural_localization.settings import setting
 
-MISWIRED_ODDS = 6.0
-MISWIRED = (
-    "As the head turns, talkers move as if on the other side from where they sound. "
-    "The ears may be swapped (run `binaural check`), or neck_sign may be wrong."
-)
-
 
 @dataclass(frozen=True, kw_only=True)
 class LocalizerParameters:
@@ -126,9 +120,9 @@ class LocalizerNode(ConfigurableNode):
         status = last.status if last else Status.QUIET
         if status.is_fault:
             return Report(ERROR, status.advice)
-        if self._audio.publisher_count > 1:
+        if len(self._audio.publishers) > 1:
             return Report(WARN, "The audio has several publishers. Stop or remap all but one.")
-        warnings = [MISWIRED] * (last.miswiring > MISWIRED_ODDS) + faults_of(last) if last else []
+        warnings = faults_of(last) if last else []
         if self._stream.lacks_tilt:
             warnings.append(self._stream.tilt_note)
         if speaking := self._speaking.problem():

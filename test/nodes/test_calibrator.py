@@ -1,5 +1,6 @@
 import math
 import re
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -132,3 +133,25 @@ def test_an_array_is_named_as_for_capture_or_for_another_driver(
     node = ros.add("calibrator", output=str(tmp_path / "head.npz"), **SWEEP, **given)
     assert node.parameters.current.array_channels == on_device
     assert node.parameters.current.stream.ears == in_stream
+
+
+@pytest.mark.parametrize(
+    ("model", "captured", "told", "sent"),
+    [
+        ("array:respeaker_usb", [], {"ears": [0, 1, 2, 3]}, [1, 2, 3, 4]),
+        ("shuffled.yaml", [3, 1, 2], {"channels": [3, 1, 2]}, [1, 2, 3]),
+        ("", [3, 1, 2], {"channels": [3, 1, 2]}, None),
+    ],
+)
+def test_it_refuses_audio_that_holds_other_channels_than_it_would_remember(
+    ros, tmp_path, sound_server, model, captured, told, sent
+):
+    if model.endswith(".yaml"):
+        places = [[0.04, 0, 0], [0, 0.04, 0], [-0.04, 0, 0]]
+        (tmp_path / model).write_text(yaml.safe_dump({"microphones": places, "channels": captured}))
+        model = f"array:{tmp_path / model}"
+    ros.add("audio_capture", device="fakemic", model=model, channels=captured or None)
+    ros.add("calibrator", output=str(tmp_path / "head.npz"), **SWEEP, **told)
+    refusal = pytest.raises(BinauralError, match=re.escape(f"the device's channels {sent}"))
+    with refusal if sent else nullcontext():
+        ros.spin(10 if sent else 1.5)

@@ -20,7 +20,7 @@ from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.errors import BinauralError
 from binaural_localization.nodes.plumbing.audio_topics import info_topic
 from binaural_localization.nodes.plumbing.clock import now, steady_timer
-from binaural_localization.nodes.plumbing.diagnostics import ERROR, WARN, Report
+from binaural_localization.nodes.plumbing.diagnostics import ERROR, WARN, Report, node_of
 from binaural_localization.nodes.plumbing.polling import (
     polled_subscription,
     take_stamped,
@@ -126,8 +126,9 @@ class AudioInput:
         return time.monotonic() < self._due and self._refusal is None
 
     @property
-    def publisher_count(self) -> int:
-        return len(self._audio.publishers)
+    def publishers(self) -> list[str]:
+        """The name of each one's node."""
+        return [node_of(one) for one in self._audio.publishers]
 
     def problem(self) -> Report | None:
         """Why no audio comes through, if none does."""

@@ -13,6 +13,9 @@ from binaural_localization.audio.ros_messages import message_class
 from binaural_localization.nodes.plumbing.polling import Unwatched
 from binaural_localization.nodes.plumbing.qos import LATCHED
 
+SENT_CHANNELS = "device channels"
+"""In audio_capture's diagnostics: the device's channel for each of the stream's."""
+
 
 class AudioOutput:
     """Publishes both. An empty `message_type` is the best that is installed."""

@@ -1,13 +1,16 @@
 """A node's state on /diagnostics every second, and in its log when it changes."""
 
+import posixpath
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from binaural_localization.nodes.plumbing.clock import steady_timer
 
+TOPIC = "/diagnostics"
 OK: bytes = DiagnosticStatus.OK
 WARN: bytes = DiagnosticStatus.WARN
 ERROR: bytes = DiagnosticStatus.ERROR
@@ -22,6 +25,11 @@ class Report:
     values: Mapping[str, object] = field(default_factory=dict)
 
 
+def node_of(endpoint: Any) -> str:
+    """The full name, under which it also reports, of the node that has this end of a topic."""
+    return posixpath.join(endpoint.node_namespace, endpoint.node_name)
+
+
 class Diagnostics:
     """Asks `report` for the node's state once a second, even while simulated time stands still."""
 
@@ -29,7 +37,7 @@ class Diagnostics:
         self._node, self._report, self._hardware_id = node, report, hardware_id
         self._logged: set[str] = set()
         self._level = OK
-        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._publisher = node.create_publisher(DiagnosticArray, TOPIC, 10)
         steady_timer(node, 1.0, self.publish)
 
     def publish(self) -> None:

@@ -9,7 +9,7 @@ from rclpy.subscription import Subscription
 from std_msgs.msg import Bool
 
 from binaural_localization.nodes.plumbing.clock import steady_timer
-from binaural_localization.nodes.plumbing.diagnostics import WARN, Report
+from binaural_localization.nodes.plumbing.diagnostics import WARN, Report, node_of
 
 LONG_SECONDS = 30.0
 """Longer than a robot's turn in a conversation."""
@@ -84,7 +84,7 @@ class Mute:
     def _publishers(self) -> dict[bytes, str]:
         """Their nodes' names, by the publishers' ids."""
         return {
-            bytes(one.endpoint_gid): f"{one.node_namespace.rstrip('/')}/{one.node_name}"
+            bytes(one.endpoint_gid): node_of(one)
             for one in self._node.get_publishers_info_by_topic(self._topic)
         }
 
