@@ -61,6 +61,26 @@ def tilted(
     return np.stack([level.real, level.imag, turned.imag], -1)
 
 
+def head_vector(
+    azimuth: float, elevation: float | None = None, tilt: float = 0.0
+) -> tuple[float, float, float]:
+    """The unit vector, in the frame of a head that looks up by `tilt`, of level-frame angles.
+
+    An unknown elevation is the horizon.
+    """
+    x, y, z = tilted(unit_vectors(azimuth, elevation or 0.0), tilt).tolist()
+    return x, y, z
+
+
+def pointing(vector: tuple[float, float, float]) -> tuple[float, float, float, float]:
+    """The quaternion (x, y, z, w) that turns the x axis along a vector: a yaw, then a pitch."""
+    x, y, z = vector
+    half_yaw, half_pitch = math.atan2(y, x) / 2, math.atan2(-z, math.hypot(x, y)) / 2
+    yaw_sine, yaw_cosine = math.sin(half_yaw), math.cos(half_yaw)
+    sine, cosine = math.sin(half_pitch), math.cos(half_pitch)
+    return -yaw_sine * sine, yaw_cosine * sine, yaw_sine * cosine, yaw_cosine * cosine
+
+
 def grid(count: int) -> NDArray[np.float64]:
     """Even steps round the circle: entry i is 2πi/count, wrapped."""
     steps = np.arange(count)

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from rosbags import interfaces
 from rosbags.rosbag2 import StoragePlugin, Writer
 
+from binaural_localization.angles import head_vector, pointing
 from binaural_localization.audio import messages as types
 from binaural_localization.audio.encoding import encode_audio, encode_info
 from binaural_localization.audio.ros_messages import build_header
 from binaural_localization.bags.message_types import typestore_for
 from binaural_localization.errors import BinauralError
-from binaural_localization.localization.mounting import head_vector, pointing
 
 _FOREVER = interfaces.QosTime(0, 0)
 _LATCHED = interfaces.Qos(

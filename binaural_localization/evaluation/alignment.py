@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from binaural_localization import angles
 from binaural_localization.audio.recording import Event, Kind
+from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.audio.timeline import stamp_of
 from binaural_localization.errors import BinauralError
 from binaural_localization.evaluation.track import Track
-from binaural_localization.evaluation.turns import STEP
 from binaural_localization.io.truth import Interval
 from binaural_localization.localization.yaw import quaternion_yaw
 
@@ -40,7 +40,7 @@ class Truth:
 
 def align_intervals(intervals: Sequence[Interval], track: Track) -> Truth:
     """Each estimate takes the intervals that hold the middle of its 40 ms."""
-    middles = track.time - STEP / 2
+    middles = track.time - BLOCK_SECONDS / 2
     directions = np.full((2, len(middles), MAX_TALKERS), np.nan)
     talkers, other_sound = np.zeros(len(middles), int), np.zeros(len(middles), bool)
     for interval in intervals:

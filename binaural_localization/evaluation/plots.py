@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from binaural_localization import angles
+from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.evaluation import scores
 from binaural_localization.evaluation.alignment import Truth
 from binaural_localization.evaluation.track import Track
-from binaural_localization.evaluation.turns import STEP
 from binaural_localization.tracking.source import SPEECH_THRESHOLD
 
 _ESTIMATE, _TRUTH, _GREY = "#d9480f", "#2b8a3e", "#6b7280"
@@ -71,7 +71,7 @@ def _draw_azimuth(axes: Axes, track: Track, truth: Truth | None, shown: slice) -
 
     if track.muted.any():
         edges = np.flatnonzero(np.diff(track.muted, prepend=False, append=False)).reshape(-1, 2)
-        starts, ends = track.time[edges[:, 0]] - STEP, track.time[edges[:, 1] - 1]
+        starts, ends = track.time[edges[:, 0]] - BLOCK_SECONDS, track.time[edges[:, 1] - 1]
         spans = list(zip(starts, ends - starts, strict=True))
         axes.broken_barh(spans, (-183, 366), color=_GREY, alpha=0.25, linewidth=0, label="Muted")
     if track.head_yaw.any():

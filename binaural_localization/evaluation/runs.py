@@ -10,13 +10,13 @@ from typing import NamedTuple
 from joblib import Parallel, delayed
 
 from binaural_localization.audio.recording import Kind, ReadOptions
+from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.bags.files import bag_files
 from binaural_localization.evaluation.alignment import PoseTruth, Truth, align_intervals
 from binaural_localization.evaluation.cases import Case, missing_truth
 from binaural_localization.evaluation.offline import hear_recording, reading_for
 from binaural_localization.evaluation.processes import ahead, end_with_parent
 from binaural_localization.evaluation.track import Track, TrackBuilder
-from binaural_localization.evaluation.turns import STEP
 from binaural_localization.io.recording import open_recording
 from binaural_localization.localization.faults import FaultLog
 from binaural_localization.localization.stamped import StampedLocalizer, Step
@@ -87,7 +87,7 @@ def run_case(
             progress(part.progress)
     track, poses, notes = builder.track(), part.poses, [*part.notes, *faults.notes()]
     if muted := track.muted.sum():
-        notes.append(f"{muted * STEP:.1f} s were muted, and are not scored.")
+        notes.append(f"{muted * BLOCK_SECONDS:.1f} s were muted, and are not scored.")
     if case.intervals is None:
         return Run(case.path, track, poses.align(track), notes)
     if beyond := sum(one.start > track.time[-1] for one in case.intervals):

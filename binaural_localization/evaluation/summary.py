@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization import angles
+from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.evaluation import scores
 from binaural_localization.evaluation.runs import Run
-from binaural_localization.evaluation.turns import STEP
 from binaural_localization.tracking.source import SPEECH_THRESHOLD
 
 ECHO_SECONDS = 0.5
@@ -205,4 +205,4 @@ def _fix_delays(run: Run) -> NDArray[np.float64]:
     hits = track.active & (scores.errors_deg(track.azimuth, _nearest_talker(run)) <= _FIX_DEG)
     fix_times = np.full(begins.sum(), np.inf)
     np.minimum.at(fix_times, utterance[hits], track.time[hits])
-    return np.asarray(fix_times - (track.time[begins] - STEP))
+    return np.asarray(fix_times - (track.time[begins] - BLOCK_SECONDS))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from binaural_localization.evaluation.turns import STEP
+from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.localization.estimate import Estimate, Status
 from binaural_localization.localization.stamped import StampedEstimate
 from binaural_localization.tracking.source import SPEECH_THRESHOLD, is_other_sound
@@ -49,7 +49,7 @@ class TrackBuilder:
     def __init__(self, directions: int) -> None:
         self._numbers = array("d")
         self._picture = np.zeros((_COLUMNS, directions), np.float32)
-        self._column_seconds = STEP
+        self._column_seconds = BLOCK_SECONDS
         self._column = 0
 
     def add(self, stamped: StampedEstimate) -> None:
@@ -60,7 +60,7 @@ class TrackBuilder:
         self._numbers.extend((one.status is Status.MUTED, one.head_tilt))
         optional = one.elevation, one.speech, _aside(one)
         self._numbers.extend(math.nan if value is None else value for value in optional)
-        while (column := int((one.time - STEP / 2) / self._column_seconds)) >= _COLUMNS:
+        while (column := int((one.time - BLOCK_SECONDS / 2) / self._column_seconds)) >= _COLUMNS:
             halved = np.maximum(self._picture[0::2], self._picture[1::2])
             self._picture = np.concatenate([halved, np.zeros_like(halved)])
             self._column_seconds *= 2

@@ -14,8 +14,6 @@ from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.localization.estimate import Estimate, Status
 from binaural_localization.tracking.source import Source
 
-STEP = BLOCK_SECONDS
-"""Seconds between estimates."""
 PAUSE = 1.0
 """Seconds without a talker that end their turn."""
 _MOVED = math.radians(15)
@@ -60,7 +58,7 @@ class OpenTurn:
 
     def __init__(self, talker: int | None, heard: list[_Heard]) -> None:
         self.talker = talker
-        self.start = max(0.0, heard[0].time - STEP)
+        self.start = max(0.0, heard[0].time - BLOCK_SECONDS)
         self.result: Turn | None = None
         """Once it is over. It stays None if the sound proves to be the onset of another turn."""
         self.heard = heard

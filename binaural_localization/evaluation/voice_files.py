@@ -10,15 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from binaural_localization.audio.timebase import block_length
+from binaural_localization.audio.timebase import BLOCK_SECONDS, block_length
 from binaural_localization.errors import BinauralError
-from binaural_localization.evaluation.turns import (
-    PAUSE,
-    STEP,
-    OpenTurn,
-    Turn,
-    TurnLog,
-)
+from binaural_localization.evaluation.turns import PAUSE, OpenTurn, Turn, TurnLog
 from binaural_localization.io.table import plain_degrees
 from binaural_localization.io.wav_writer import WavWriter
 from binaural_localization.localization.estimate import Estimate
@@ -29,7 +23,7 @@ from binaural_localization.voices.frames import KEPT_FRAMES
 from binaural_localization.voices.separation import Sounds
 
 TURN_TABLE = "talkers.csv"
-_LEAD = KEPT_FRAMES * STEP
+_LEAD = KEPT_FRAMES * BLOCK_SECONDS
 """Seconds kept before a turn. In noise, or under another voice, a talker is tracked that late."""
 _TAIL = 0.2
 """Seconds kept after a turn, for a last consonant that is too soft to count as activity."""
@@ -122,7 +116,7 @@ class _TurnFiles:
 
     def __init__(self, folder: Path, output: Path, log: TurnLog) -> None:
         self._folder, self._output, self._log = folder, output, log
-        self._recent: deque[VoiceBlock] = deque(maxlen=round((_LEAD + PAUSE) / STEP) + 2)
+        self._recent: deque[VoiceBlock] = deque(maxlen=round((_LEAD + PAUSE) / BLOCK_SECONDS) + 2)
         self._writers: dict[OpenTurn, WavWriter] = {}
         self._written: dict[int | None, int] = {}
         """The frame at which each tracked talker's last file ended."""

@@ -10,11 +10,12 @@ from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Float32, Int32
 from std_srvs.srv import SetBool
 
+from binaural_localization.angles import head_vector
 from binaural_localization.audio.timeline import stamp_of
 from binaural_localization.behaviour.settings import PanTiltSettings, TurningSettings
 from binaural_localization.behaviour.state import State
 from binaural_localization.behaviour.turner import Gaze, HeadTurner
-from binaural_localization.localization.mounting import Mounting, head_vector
+from binaural_localization.localization.mounting import Mounting
 from binaural_localization.nodes.frames.tf import Frames
 from binaural_localization.nodes.plumbing import clock, talker_cloud
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from rclpy.node import Node
 
+from binaural_localization.angles import head_vector
 from binaural_localization.audio.messages import AUDIO_DATA
 from binaural_localization.audio.ros_messages import build_header, message_class
 from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.errors import BinauralError
 from binaural_localization.localization.estimate import Estimate
-from binaural_localization.localization.mounting import head_vector
 from binaural_localization.nodes.frames.tf import TF_TYPE, Frames
 from binaural_localization.nodes.frames.voice_names import TRACKED, VoiceNames
 from binaural_localization.nodes.frames.voice_topics import VoiceTopics

@@ -6,8 +6,8 @@ from typing import Any
 from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
 from rclpy.node import Node
 
+from binaural_localization.angles import pointing
 from binaural_localization.audio.ros_messages import message_class
-from binaural_localization.localization.mounting import pointing
 from binaural_localization.nodes.plumbing.polling import Unwatched
 
 Position = tuple[float, float, float]

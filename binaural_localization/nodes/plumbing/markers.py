@@ -9,8 +9,8 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from binaural_localization import angles
+from binaural_localization.angles import head_vector, pointing
 from binaural_localization.localization.estimate import Estimate
-from binaural_localization.localization.mounting import head_vector, pointing
 from binaural_localization.tracking.source import Source, is_other_sound
 
 RING_RADIUS = 0.4

@@ -14,11 +14,11 @@ from std_msgs.msg import Bool, Float32, Float32MultiArray, MultiArrayDimension
 from visualization_msgs.msg import MarkerArray
 
 from binaural_localization import angles
+from binaural_localization.angles import head_vector, pointing
 from binaural_localization.audio.messages import FLOAT32_ARRAY
 from binaural_localization.audio.pcm import to_int16
 from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.localization.estimate import Estimate
-from binaural_localization.localization.mounting import head_vector, pointing
 from binaural_localization.localization.stamped import StampedEstimate
 from binaural_localization.nodes.plumbing import talker_cloud
 from binaural_localization.nodes.plumbing.audio_topics import AudioOutput

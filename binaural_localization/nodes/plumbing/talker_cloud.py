@@ -9,7 +9,7 @@ from typing import Any
 
 from sensor_msgs.msg import PointCloud2, PointField
 
-from binaural_localization.localization.mounting import head_vector
+from binaural_localization.angles import head_vector
 from binaural_localization.tracking.source import Source
 
 _LAYOUT = {
