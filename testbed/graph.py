@@ -19,8 +19,8 @@ from binaural_localization.nodes.executables import node_class
 from binaural_localization.nodes.plumbing.isolation import isolate
 from binaural_localization.nodes.plumbing.parameters import overrides
 from binaural_localization.nodes.plumbing.session import Session
+from testbed.prefix import REPOSITORY
 
-REPOSITORY = Path(__file__).parents[1]
 PATIENCE = 60.0
 _namespaces = (f"/test_{number}" for number in itertools.count())
 

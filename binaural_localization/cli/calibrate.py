@@ -24,8 +24,8 @@ from binaural_localization.calibration.takes import Take, check_length, hear_tak
 from binaural_localization.calibration.verdict import Verdict, degrees
 from binaural_localization.calibration.yaw_chunks import recorded_chunks
 from binaural_localization.cli.console import note, print_table, printable
-from binaural_localization.cli.guide import device_option, guided, pause_option
-from binaural_localization.cli.options import EXISTING_PATH
+from binaural_localization.cli.guide import guided, pause_option
+from binaural_localization.cli.options import EXISTING_PATH, device_option
 from binaural_localization.cli.recording_options import read_options, stream_options
 from binaural_localization.cli.training_options import (
     clockwise_option,

@@ -16,8 +16,8 @@ from binaural_localization.calibration.take_folder import TakeFolder, read_take
 from binaural_localization.calibration.takes import Take
 from binaural_localization.catalog import load_model
 from binaural_localization.cli.console import note
-from binaural_localization.cli.guide import device_option, guided, pause_option
-from binaural_localization.cli.options import EXISTING_PATH, Number
+from binaural_localization.cli.guide import guided, pause_option
+from binaural_localization.cli.options import EXISTING_PATH, Number, device_option
 from binaural_localization.cli.recording_options import audio_options
 from binaural_localization.localization.mounting import microphones_of
 

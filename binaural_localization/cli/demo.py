@@ -14,7 +14,6 @@ from binaural_localization.cli.console import note, print_table, printable
 from binaural_localization.cli.dial import NOT_SPEECH, SPEAKING, Dial, heard_side, sides
 from binaural_localization.cli.options import OUTPUT_FILE, Number, check_picture_name
 from binaural_localization.io.inputs import input_files
-from binaural_localization.nodes.executables import require_ros
 from binaural_localization.outputs import Outputs
 from binaural_localization.simulation.demo_log import FACING, Outcome, Snapshot, outcomes, place_of
 from binaural_localization.simulation.node_settings import check_model
@@ -57,7 +56,6 @@ def command(duration: float | None, scene_name: str, model: str | None, plot: Pa
     scene = read_scene(scene_name)
     model = model or scene.array_model or "kemar"
     outputs = Outputs(plot, inputs=input_files(*scene.files, model_path(model)))
-    require_ros()
     from binaural_localization.nodes.demo import run_demo
 
     check_model(scene, load_model(model))

@@ -24,12 +24,6 @@ METER_SECONDS = 0.1
 FULL_SCALE = 0.99
 _CLEAR_LINE = "\r\x1b[K"
 
-device_option = click.option(
-    "--device",
-    "-d",
-    metavar="NAME",
-    help="Part of the input's name, or its index (see `binaural devices`).",
-)
 pause_option = click.option(
     "--pause",
     type=Number(0, 120),
@@ -78,7 +72,7 @@ def _chunks(
         )
         return topic_chunks(topics[0], stream, reading.microphones)
     settings = CaptureSettings(device or "", reading.ears or (), reading.sample_rate or None)
-    return (chunk for chunk in Microphone(settings, reading.microphones).chunks())
+    return Microphone(settings, reading.microphones).chunks()
 
 
 def _metered(

@@ -11,8 +11,14 @@ from binaural_localization.audio.device import CaptureSettings, Microphone
 from binaural_localization.audio.timebase import HIGHEST_RATE, LOWEST_RATE
 from binaural_localization.catalog import load_model
 from binaural_localization.cli.console import note
-from binaural_localization.cli.localize import estimate_fields
-from binaural_localization.cli.options import Number, ears_option, model_option, speech_model_option
+from binaural_localization.cli.estimate_text import estimate_fields
+from binaural_localization.cli.options import (
+    Number,
+    device_option,
+    ears_option,
+    model_option,
+    speech_model_option,
+)
 from binaural_localization.cli.recording_options import speech_notes
 from binaural_localization.localization.estimate import Estimate
 from binaural_localization.localization.faults import blind_spots, faults_of
@@ -28,13 +34,7 @@ _GAUGE_STEPS = 36
 
 @click.command()
 @model_option
-@click.option(
-    "--device",
-    "-d",
-    default="",
-    metavar="NAME",
-    help="Part of the input's name, or its index.  [default: the system's]",
-)
+@device_option
 @ears_option
 @click.option(
     "--rate",
@@ -52,7 +52,7 @@ _GAUGE_STEPS = 36
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON per estimate.")
 def command(
     model_name: str | None,
-    device: str,
+    device: str | None,
     ears: tuple[int, ...] | None,
     rate: int | None,
     duration: float | None,
@@ -65,7 +65,8 @@ def command(
     ahead, and left is positive.
     """
     model = load_model(model_name)
-    microphone = Microphone(CaptureSettings(device, ears or (), rate), microphones_of(model))
+    capture = CaptureSettings(device or "", ears or (), rate)
+    microphone = Microphone(capture, microphones_of(model))
     estimates = _estimates(microphone, model, StreamSettings(speech_model=speech_model))
     reported: set[str] = set()
     next_line = 0.0

@@ -46,6 +46,15 @@ MODEL_HELP = (
 model_option = click.option("--model", "-m", "model_name", metavar="MODEL", help=MODEL_HELP)
 
 
+device_option = click.option(
+    "--device",
+    "-d",
+    metavar="NAME",
+    help="Part of the input's name, or its index (see `binaural devices`).  "
+    "[default: the system's]",
+)
+
+
 speech_model_option = click.option(
     "--speech-model",
     default="auto",

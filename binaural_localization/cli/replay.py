@@ -10,7 +10,6 @@ from binaural_localization.cli.console import note, progress_bar
 from binaural_localization.cli.options import EXISTING_PATH, Number
 from binaural_localization.cli.recording_options import read_options
 from binaural_localization.evaluation.offline import reading_for
-from binaural_localization.nodes.executables import require_ros
 
 
 @click.command()
@@ -42,7 +41,6 @@ def command(
     \b
       ros2 run binaural_localization localizer --ros-args -r __ns:=/replay -p model:=kemar
     """
-    require_ros()
     from binaural_localization.nodes.plumbing.session import Session
     from binaural_localization.nodes.replay import NAMESPACE, ReplayNode
 

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from binaural_localization import angles
+from binaural_localization.evaluation.plots import literal
 from binaural_localization.simulation.demo_log import Snapshot, outcomes
 from binaural_localization.simulation.scene import NeckJoint, Scene, Sound
 
@@ -146,8 +147,7 @@ def _shade_out_of_reach(axes: Any, joint: NeckJoint, edge_deg: float) -> None:
 def _name(
     axes: Any, name: str, place: tuple[float, float], points_up: int = 9, colour: str = NOT_SPEECH
 ) -> None:
-    # Between two dollar signs, a file's name would be read as a formula.
-    text = Path(name).stem.replace("$", r"\$")
+    text = literal(Path(name).stem)
     axes.annotate(
         text, place, (0, points_up), textcoords="offset points", ha="center", color=colour
     )

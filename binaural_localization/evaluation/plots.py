@@ -43,7 +43,7 @@ def timeline_figure(
     shown = slice(None, None, len(track.time) // _MOST_POINTS + 1)
     for draw, axes in zip([_draw_azimuth, *panels], rows, strict=True):
         draw(axes, track, truth, shown)
-    rows[0].set_title(_literal(title), loc="left")
+    rows[0].set_title(literal(title), loc="left")
     rows[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=5, frameon=False, markerscale=2)
     rows[-1].set_xlabel("Time (s)")
     return figure
@@ -185,6 +185,6 @@ def _blank(width: float, height: float) -> Figure:
     return Figure((width, height), dpi=130, constrained_layout=True)
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """matplotlib reads what stands between two dollar signs as a formula."""
     return "".join(one if one.isprintable() else "?" for one in text).replace("$", r"\$")

@@ -16,7 +16,7 @@ EXECUTABLES = ("audio_capture", "localizer", "head_turner", "head_simulator", "c
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def require_ros() -> None:
+def _require_ros() -> None:
     """Refuse, with the fix, where rclpy is not to be had."""
     if find_spec("rclpy") is None:
         raise BinauralError(
@@ -46,7 +46,7 @@ def run(executable: str, arguments: Sequence[str] | None = None) -> int:
     for number in _STOP_SIGNALS:
         signal.signal(number, _leave)
     try:
-        require_ros()
+        _require_ros()
         if executable == "audio_capture":
             send_small_packets()
         from binaural_localization.nodes.plumbing.session import Session

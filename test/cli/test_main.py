@@ -1,4 +1,5 @@
 import re
+import subprocess
 import sys
 
 import pytest
@@ -32,6 +33,14 @@ def test_without_a_model_the_choices_are_explained():
 def test_a_name_cannot_steer_the_terminal(tmp_path):
     (path := tmp_path / "\x1b]0;title\x07.wav").touch()
     assert "\\x1b]0;title\\x07.wav is not audio" in run("localize", path, "-m", "kemar")[1]
+
+
+@pytest.mark.parametrize("words", [["demo"], ["replay", __file__]])
+def test_without_ros_a_command_that_needs_it_says_how_to_get_it(words):
+    program = "import sys; sys.modules['rclpy'] = None; import runpy; "
+    program += "runpy.run_module('binaural_localization', run_name='__main__')"
+    result = subprocess.run([sys.executable, "-c", program, *words], capture_output=True, text=True)
+    assert result.returncode == 1 and "Source your ROS installation" in result.stderr
 
 
 def test_a_missing_library_yields_its_install_line(tmp_path, monkeypatch):

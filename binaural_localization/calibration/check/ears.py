@@ -12,9 +12,7 @@ from binaural_localization.calibration.check.evidence import UNHEARD, Evidence, 
 from binaural_localization.calibration.check.layout import PLACING
 from binaural_localization.calibration.side_check import SWAPPED_EARS
 from binaural_localization.calibration.sound import Array, CrossSpectra, polarity_of
-from binaural_localization.calibration.takes import (
-    Flaw,
-)
+from binaural_localization.calibration.takes import Flaw
 from binaural_localization.calibration.verdict import degrees
 from binaural_localization.localization.estimate import INVERTED_ADVICE
 from binaural_localization.model.array import SPEED_OF_SOUND
