@@ -13,27 +13,32 @@ from binaural_localization.behaviour.state import State
 from binaural_localization.behaviour.talker import Talker
 from binaural_localization.localization.mounting import Mounting
 
+# These are choices of design. None is fitted; `benchmarks.turning` measures them together.
 ECHO = 0.25
 """Seconds for which servo noise is still heard after a turn."""
 SETTLING = 1.0
 """Seconds after a turn in which its aim is refined, however wide the dead band."""
 FINE = math.radians(2)
+"""The least correction. It is above the jitter of a servo's reading."""
 LEVELLING = 3.0
 """Seconds after a tilt towards level in which it is carried on with half the dead band. Elevation
 is slow to follow one who sits down, and a flat array errs upwards."""
 STREAMED_LEAD, TRAJECTORY_LEAD = 0.2, 0.5
 """Seconds ahead of a walker at which to aim. A trajectory is not corrected until it has ended."""
 COARSE = math.radians(20)
-"""The error that audio 150 ms late makes at full speed."""
+"""About the error that audio 150 ms late makes at the default top speed."""
 UNSURE_SIDE = 0.03
 """With this much probability on the other side of the ears, a talker is worth a probe."""
 ABEAM = math.radians(15)
-"""This near an ear, the two sides are one place."""
+"""This near an ear, the two sides are within 30° of each other, and count as one place."""
 USEFUL_PROBE = 0.75
-"""The share of `probe_deg` for which there must be room before the limit."""
+"""The share of `probe_deg` for which there must be room before the limit. Of the default it leaves
+15°, above the `SAME_PLACE` by which the head must turn to tell a side."""
 TRAVEL_COST = 0.2
-"""Of a radian turned, in radians missed: a talker straight behind must not swing it end to end."""
+"""Of a radian turned, in radians missed. A neck of ±90° changes ends only for a talker who is 18°
+past straight behind."""
 RETURN_PACE = 0.5
+"""The share of the top speed at which the head goes back to the centre."""
 
 
 class Target(NamedTuple):

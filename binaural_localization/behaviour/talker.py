@@ -6,22 +6,25 @@ import math
 from dataclasses import dataclass
 
 from binaural_localization import angles
-from binaural_localization.audio.timebase import BLOCK_SECONDS, blocks_in
+from binaural_localization.audio.timebase import blocks_in
 from binaural_localization.tracking.source import Source
 from binaural_localization.tracking.track import PAUSE_BLOCKS, SAME_PLACE, STRANGER
-from binaural_localization.tracking.tracker import EXPIRY_BLOCKS
+from binaural_localization.tracking.tracker import CONFIRMING_SECONDS, EXPIRY_BLOCKS
 
+# Those without a source are choices of design, which `benchmarks.turning` measures together.
 PAUSE = 0.4
-"""Seconds. After a longer gap, a talker must prove again that they are not a click."""
-CLICK = 2.5 * BLOCK_SECONDS
+"""Seconds, as long as the localizer stays active through a gap. After a longer one, a talker must
+prove again that they are not a click."""
 CLICK_PAUSE = 0.14
 """So must a sound that was as short as a click, after a far shorter gap: clicks come in pairs."""
 MASKED_PAUSE = 1.0
-"""Under the robot's voice a talker is heard only in its gaps, which come about this often."""
+"""The same under the robot's voice, in whose gaps alone a talker is heard. On the tuning half of
+`benchmarks.attention own_voice`, with the head held still, 76 of 100 are attended within a second.
+It is 73 with `PAUSE`, 75 with 0.6, and no more with any longer time."""
 FIRST_GUESS = 2.0
 """Seconds in which the localizer may still put a new talker right, under another id."""
 WALKING = math.radians(15)
-"""Radians a second."""
+"""Radians a second: a stroll of 0.5 m/s, 2 m away."""
 
 
 @dataclass(eq=False)
@@ -79,7 +82,7 @@ class Talker:
             # The side is in doubt again after a pause, or the place is new: it may be someone else.
             self.first_yaw, self.returned = self.yaw, -math.inf
             self.was_probed = self.was_counted = False
-        lasting = self.spell > CLICK or self.heard == self.sounded
+        lasting = self.spell > CONFIRMING_SECONDS or self.heard == self.sounded
         if time - self.sounded > (MASKED_PAUSE if masked else PAUSE if lasting else CLICK_PAUSE):
             self.spell = 0.0
         self.sounded, self.spell = time, self.spell + seconds

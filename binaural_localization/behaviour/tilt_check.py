@@ -17,12 +17,13 @@ from binaural_localization.behaviour.state import State
 from binaural_localization.behaviour.talker import Talker
 
 LEAST_TILT = math.radians(10)
+"""Just under the default dead band, so that any tilt to a new talker is judged."""
 LEAST_SLIDE = math.radians(16)
 """Twice a flat array's mean error."""
 SLIDE_SHARE = 0.75
-"""Of the tilt."""
+"""Of the tilt. A fault gives at least 1 and a right set-up 0, and each is allowed a quarter."""
 STEADY_BLOCKS = blocks_in(1.0)
-"""Of sound after a tilt, by when the localizer's elevation has caught up."""
+"""Of sound after a tilt, by when the localizer's elevation has caught up. Chosen, not fitted."""
 
 
 class _Heard(NamedTuple):

@@ -22,7 +22,7 @@ from binaural_localization.localization.mounting import Mounting
 from binaural_localization.localization.yaw import HeadYaw, YawFollower, YawHistory
 from binaural_localization.tracking.source import Source
 
-STILL = math.radians(0.7)
+NOISELESS = math.radians(0.7)
 """A neck that has turned less than this within `ECHO` made no noise."""
 FORGET = 60.0
 """Seconds of silence after which a talker is dropped, if the head never returns to centre."""
@@ -224,4 +224,4 @@ class HeadTurner:
 def _has_moved(joint: YawHistory, stamp: float) -> bool:
     """Whether its servo may still be heard at `stamp`."""
     now, *earlier = (joint.at(stamp - ago) for ago in (0, ECHO / 2, ECHO))
-    return now is not None and any(x is not None and abs(x - now) > STILL for x in earlier)
+    return now is not None and any(x is not None and abs(x - now) > NOISELESS for x in earlier)

@@ -129,6 +129,14 @@ def test_someone_who_speaks_while_the_robot_does_is_turned_to():
     assert facing(robot.listen(2, PERSON)) == (40, 1)
 
 
+@pytest.mark.parametrize("speaking", [False, True])
+def test_snatches_of_a_voice_add_up_only_while_the_robots_own_hides_the_rest(speaking):
+    robot = Robot().listen(0.1)
+    robot.turner.speaking = speaking
+    robot.listen(0.1).listen(0.08, PERSON).listen(0.7).listen(0.08, PERSON)
+    assert bool(robot.commands) == speaking
+
+
 @pytest.mark.parametrize(
     ("sectors", "ignored", "heard"),
     [
