@@ -4,18 +4,17 @@ import hashlib
 import os
 import subprocess
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import Any
 
-from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.array_file import array_path, read_array
 from binaural_localization.model.file import read_model, save_model
 from binaural_localization.model.model import Model
 from binaural_localization.shipped import shipped_path
+from binaural_localization.text_file import user_path
 
 SHIPPED = ("kemar", "kemar_itld")
 GEOMETRIES = {"pair": ("spacing", 0.01, 0.5), "sphere": ("radius", 0.01, 0.2)}
@@ -26,7 +25,8 @@ CHOICES = """A model describes your robot's head. Name one of:
   sphere:0.09    ears on a rigid head of that radius in metres
   kemar          a head and ears like a person's
   kemar_itld     the same head, with Karthik and Ghosh's own classifier"""
-_Cache = Callable[[str, Callable[[], HeadResponses]], Model]
+_TRAINING_CODE = ("angles", "acoustics/*", "audio/timebase", "cues/*", "model/*", "training/*")
+"""A cached model is used only by the code that made it."""
 _BUILD = (
     "import sys; sys.path[:] = sys.argv[2:]; "
     "import binaural_localization; binaural_localization.load_model(sys.argv[1])"
@@ -45,14 +45,17 @@ def load_model(name: str | os.PathLike[str] | None = None, *, build_apart: bool 
             "No model was named. There is no default: the wrong head gives wrong angles.\n"
             + CHOICES
         )
-    shape, _, size = text.partition(":")
-    cached = partial(_cached, apart=text if build_apart else "")
-    if shape.lower() == "array":
-        return _array(size, cached)
+    kind, _, size = text.partition(":")
+    shape, apart = kind.lower(), text if build_apart else ""
+    if shape == "array":
+        geometry = read_array(size)
+        model = _cached(shape, geometry.positions, apart)
+        array = model.array and replace(model.array, channels=geometry.channels)
+        return replace(model, origin=f"array:{geometry.name}", array=array)
     if path := model_path(text):
         return read_model(path)
-    if shape.lower() in GEOMETRIES:
-        return _ears(shape.lower(), _metres(shape.lower(), size), cached)
+    if shape in GEOMETRIES:
+        return _cached(shape, _metres(shape, size), apart)
     raise BinauralError(f"There is no model or model file called {text!r}.\n{CHOICES}")
 
 
@@ -63,7 +66,7 @@ def model_path(name: str | None) -> Path | None:
         return shipped_path("models", f"{text.lower()}.npz")
     if text.lower().startswith("array:"):
         return array_path(text.partition(":")[2])
-    path = Path(text).expanduser()
+    path = user_path(text)
     return path if path.is_file() else None
 
 
@@ -78,38 +81,23 @@ def _metres(shape: str, size: str) -> float:
     )
 
 
-def _ears(shape: str, metres: float, cached: _Cache) -> Model:
-    def responses() -> HeadResponses:
-        from binaural_localization.acoustics.sphere import pair_responses, sphere_responses
-
-        return pair_responses(metres) if shape == "pair" else sphere_responses(metres)
-
-    return cached(f"{shape}_{metres}", responses)
-
-
-def _array(text: str, cached: _Cache) -> Model:
-    geometry = read_array(text)
-
-    def responses() -> HeadResponses:
-        from binaural_localization.acoustics.array import array_responses
-
-        return array_responses(geometry.positions)
-
-    model = cached(f"array_{_digest(geometry.positions.tobytes())}", responses)
-    array = model.array and replace(model.array, channels=geometry.channels)
-    return replace(model, origin=f"array:{geometry.name}", array=array)
+def _cache_file(shape: str, size: Any) -> Path:
+    package = Path(__file__).parent
+    sources = sorted(file for name in _TRAINING_CODE for file in package.glob(f"{name}.py"))
+    code = _digest(b"".join(map(Path.read_bytes, sources)))
+    label = _digest(size.tobytes()) if shape == "array" else size
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return cache / "binaural_localization" / f"{shape}_{label}_{code}.npz"
 
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:12]
 
 
-def _cached(name: str, responses: Callable[[], HeadResponses], apart: str) -> Model:
-    """`apart` is the name by which another process is to build it, if one is."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    # The shipped model is rebuilt whenever training changes, so its digest dates the cache.
-    recipe = _digest(shipped_path("models", "kemar.npz").read_bytes())
-    path = cache / "binaural_localization" / f"{name}_{recipe}.npz"
+def _cached(shape: str, size: Any, apart: str) -> Model:
+    """`size` is metres, or an array's positions. `apart` is the model's name, if another process
+    is to build it."""
+    path = _cache_file(shape, size)
     with suppress(OSError, BinauralError):
         if apart and not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -117,9 +105,15 @@ def _cached(name: str, responses: Callable[[], HeadResponses], apart: str) -> Mo
             subprocess.run(command, stderr=subprocess.DEVNULL, check=False)
         return read_model(path)
 
+    from binaural_localization.acoustics import array, sphere
     from binaural_localization.training.trainer import train
 
-    model = train(responses())
+    responses: dict[str, Any] = {
+        "array": array.array_responses,
+        "pair": sphere.pair_responses,
+        "sphere": sphere.sphere_responses,
+    }
+    model = train(responses[shape](size))
     # On a read-only home it is built again at the next start.
     with suppress(OSError, BinauralError):
         path.parent.mkdir(parents=True, exist_ok=True)

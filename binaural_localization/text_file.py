@@ -1,8 +1,14 @@
-"""Reads a text file of the user's."""
+"""The paths and the text files that users bring."""
 
+import os
 from pathlib import Path
 
 from binaural_localization.errors import BinauralError
+
+
+def user_path(text: str | os.PathLike[str]) -> Path:
+    """With `~` expanded. `Path.expanduser` would raise for a name such as `~old.wav`."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def read_text(path: Path, max_bytes: int) -> str:

@@ -1,6 +1,8 @@
 import os
+import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 
 from binaural_localization import BinauralError, load_model
 from binaural_localization.model.file import save_model
+from binaural_localization.shipped import shipped_path
 from testbed.sounds import MODEL
 
 
@@ -18,7 +21,7 @@ def test_shipped_models_cover_the_circle_with_selected_bands(name):
     assert len(model.bands) < len(model.cues.centres)
 
 
-@pytest.mark.parametrize("name", [None, "", "my_robot.npz", "kemra", "."])
+@pytest.mark.parametrize("name", [None, "", "my_robot.npz", "kemra", ".", "~old.npz"])
 def test_a_missing_model_lists_the_choices(name):
     with pytest.raises(BinauralError, match=r"(?s)calibrate.*pair:.*sphere:.*kemar"):
         load_model(name)
@@ -43,6 +46,18 @@ def test_a_geometry_is_built_once_and_again_if_its_cache_is_damaged():
     assert cached.stat().st_mtime_ns == written
     cached.write_bytes(b"half a file")
     assert np.array_equal(load_model(MODEL).mixtures.means, built.mixtures.means)
+
+
+def test_a_geometry_is_built_again_after_an_upgrade_that_changes_training(tmp_path):
+    load_model(MODEL)
+    for name in ("binaural_localization", "models"):
+        shutil.copytree(shipped_path(name), tmp_path / name)
+    shutil.copy(shipped_path("package.xml"), tmp_path)
+    script = f"import binaural_localization; binaural_localization.load_model({MODEL!r})"
+    load = partial(subprocess.call, [sys.executable, "-c", script], cwd=tmp_path)
+    assert load() == 0
+    (tmp_path / "binaural_localization/training/arrays.py").write_text("raise SystemExit(7)")
+    assert load() == 7
 
 
 def test_a_model_that_is_built_apart_leaves_no_training_in_this_process(tmp_path):

@@ -6,10 +6,7 @@ Besides what `load_model` takes, a name may be `own:HEAD` (all that the head's f
 the arrays' geometries).
 """
 
-import os
 from functools import cache
-from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 from benchmarks.corpus import head_file
 from benchmarks.scenes import anechoic
@@ -41,22 +38,19 @@ def responses_for(name: str) -> HeadResponses | None:
 @cache
 def model_for(name: str) -> Model:
     """A shipped model is loaded as it is, so rebuild those after a change to training."""
-    if ":" not in name:
-        return load_model(name)
-    return _trained(
-        name, responses_for(name), source_digest(load_model.__module__, train.__module__)
-    )
+    responses = responses_for(name)
+    return load_model(name) if responses is None else _trained(responses, _training_code())
 
 
 def bare_model(positions: Array) -> Model:
     """What `array:FILE.yaml` gives for microphones at those (microphones, 3) positions."""
-    return _trained("bare", array_responses(positions), source_digest(train.__module__))
+    return _trained(array_responses(positions), _training_code())
+
+
+def _training_code() -> str:
+    return source_digest(train.__module__)
 
 
 @MEMORY.cache
-def _trained(name: str, responses: HeadResponses | None, digest: str) -> Model:
-    if responses is not None:
-        return train(responses)
-    # The product's own cache of geometries outlives a change to training.
-    with TemporaryDirectory() as folder, patch.dict(os.environ, XDG_CACHE_HOME=folder):
-        return load_model(name)
+def _trained(responses: HeadResponses, digest: str) -> Model:
+    return train(responses)

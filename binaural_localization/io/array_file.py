@@ -13,7 +13,7 @@ from binaural_localization.errors import BinauralError
 from binaural_localization.settings import setting
 from binaural_localization.settings_file import Section, parse_settings
 from binaural_localization.shipped import shipped_path
-from binaural_localization.text_file import read_text
+from binaural_localization.text_file import read_text, user_path
 
 WIDEST = 1.0
 """Metres between two microphones."""
@@ -64,7 +64,7 @@ def array_path(text: str) -> Path:
     text = text.strip()
     if text.lower() in shipped_arrays():
         return shipped_path("config", "arrays", f"{text.lower()}.yaml")
-    if (path := Path(text).expanduser()).is_file():
+    if (path := user_path(text)).is_file():
         return path
     raise BinauralError(
         f"There is no array or array file called {text!r}. Name one of "

@@ -19,6 +19,7 @@ from binaural_localization.io.response_sources import read_responses
 from binaural_localization.shipped import shipped_path
 from binaural_localization.simulation import household
 from binaural_localization.simulation.scene_fields import PROGRAMME
+from binaural_localization.text_file import user_path
 
 SYNTHETIC_SECONDS = 10
 MUSIC_UNDER_SPEECH_DB = -15
@@ -29,7 +30,7 @@ MAX_RECORDED_SECONDS = 1200
 
 def head_path(name: str, folder: Path) -> Path:
     """Where a head of this name would be read from, if it is the user's own."""
-    return array_file(name, folder) or folder / Path(name).expanduser()
+    return array_file(name, folder) or folder / user_path(name)
 
 
 def array_file(name: str, folder: Path) -> Path | None:
@@ -38,7 +39,7 @@ def array_file(name: str, folder: Path) -> Path | None:
     if shape.lower() != "array":
         return None
     shipped = text.lower() in shipped_arrays()
-    return array_path(text if shipped or not text else str(folder / Path(text).expanduser()))
+    return array_path(text if shipped or not text else str(folder / user_path(text)))
 
 
 def read_head(name: str, folder: Path) -> HeadResponses:
@@ -77,7 +78,7 @@ class Recordings:
             if make := self._made.get(name.lower()):
                 self._signals[name] = make().astype(np.float32)
             else:
-                path = self._shipped.get(name.lower(), self._folder / Path(name).expanduser())
+                path = self._shipped.get(name.lower(), self._folder / user_path(name))
                 self._signals[name] = self._read(path)
                 self.paths.append(path)
         return self._signals[name]

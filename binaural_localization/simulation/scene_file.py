@@ -41,7 +41,7 @@ from binaural_localization.simulation.scene_fields import (
     SoundFields,
     TelevisionFields,
 )
-from binaural_localization.text_file import read_text
+from binaural_localization.text_file import read_text, user_path
 
 MAX_FILE_BYTES = 256 * 1024
 MAX_AT_ONCE = 16
@@ -55,7 +55,7 @@ def shipped_scenes() -> dict[str, Path]:
 
 
 def scene_path(name: str | Path) -> Path:
-    return shipped_scenes().get(str(name), Path(name).expanduser())
+    return shipped_scenes().get(str(name), user_path(name))
 
 
 def read_scene(name: str | Path, seed: int | None = None) -> Scene:
