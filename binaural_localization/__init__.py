@@ -1,4 +1,4 @@
-"""Sound localization for robots with two ears."""
+"""Hearing for robots, with two ears or an array."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

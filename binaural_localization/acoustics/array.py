@@ -10,10 +10,16 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from binaural_localization import angles
+from binaural_localization.acoustics.direct_sound import DELAY_HZ, fit_plane_wave
+from binaural_localization.acoustics.listener import Listener
 from binaural_localization.acoustics.responses import HeadResponses, OffPlane
 from binaural_localization.acoustics.shell import Shell, Spectra, shells_round
-from binaural_localization.acoustics.shoebox import Listener
-from binaural_localization.acoustics.sphere import DIRECTIONS, from_spectra, plane_waves
+from binaural_localization.acoustics.sphere import (
+    DIRECTIONS,
+    FREQUENCIES,
+    from_spectra,
+    plane_waves,
+)
 from binaural_localization.cues.pairs import pairs_of
 from binaural_localization.model.array import SPEED_OF_SOUND, MicrophoneArray
 
@@ -21,8 +27,6 @@ Array = NDArray[np.float64]
 ELEVATIONS = np.radians([0, *range(-80, 0, 10), *range(10, 81, 10)]).repeat(DIRECTIONS)
 AZIMUTHS = np.resize(angles.grid(DIRECTIONS), len(ELEVATIONS))
 """With `ELEVATIONS`, every direction: ring by ring, with the horizontal plane first."""
-DELAY_HZ = (150.0, 4000.0)
-"""Below these a measurement is mostly noise, and above them mostly a shell's detail."""
 UPSAMPLING = 8
 LEAST_RISE = math.radians(15)
 """Measurements must span so much elevation to show the microphones' heights."""
@@ -39,8 +43,8 @@ SECONDS = 0.016
 
 def array_responses(positions: Array, origin: str = "") -> HeadResponses:
     """Plane waves at bare microphones, which are (microphones, 3) metres ahead, left and up."""
-    leads = angles.unit_vectors(AZIMUTHS, ELEVATIONS) @ (positions - positions.mean(axis=0)).T
-    responses = from_spectra(plane_waves(leads), origin, AZIMUTHS, ELEVATIONS)
+    spectra = _plane_waves(FREQUENCIES, angles.unit_vectors(AZIMUTHS, ELEVATIONS), positions)
+    responses = from_spectra(spectra, origin, AZIMUTHS, ELEVATIONS)
     return replace(responses, positions=positions)
 
 
@@ -168,15 +172,12 @@ def _leads(frequencies: Array, spectra: Spectra) -> Array:
 
 
 def _positions(leads: Array, directions: Array, heights_known: bool) -> Array:
-    # A microphone's own delay is taken out first, as far as a short arc tells it from a position.
-    terms = np.column_stack((directions * [1, 1, heights_known], np.ones(len(leads))))
-    prior = np.diag([1e-9, 1e-9, 1e-9, OWN_DELAY_WEIGHT * len(leads)])
-    return np.linalg.solve(terms.T @ terms + prior, terms.T @ leads * SPEED_OF_SOUND)[:3].T
+    in_step = OWN_DELAY_WEIGHT * len(leads)
+    return fit_plane_wave(directions * [1, 1, heights_known], leads * SPEED_OF_SOUND, in_step)[1:].T
 
 
 def _plane_waves(frequencies: Array, directions: Array, positions: Array) -> Spectra:
-    leads = directions @ (positions - positions.mean(axis=0)).T / SPEED_OF_SOUND
-    return np.asarray(np.exp(1j * math.tau * frequencies[:, None] * leads[:, None]))
+    return plane_waves(directions @ (positions - positions.mean(axis=0)).T, frequencies)
 
 
 def _unit_power(spectra: Spectra) -> Spectra:

@@ -17,14 +17,15 @@ from scipy import fft
 from binaural_localization import angles
 from binaural_localization.acoustics.interpolation import interpolate_responses
 from binaural_localization.acoustics.responses import HeadResponses
-from binaural_localization.acoustics.sphere import sphere_spectra
-from binaural_localization.model.array import SPEED_OF_SOUND
+from binaural_localization.acoustics.sphere import plane_waves, sphere_spectra
 from binaural_localization.model.interpolation import folded, neighbours
 
 NARROW_GAP = math.radians(11)
 """Up to here, aligning and blending the two neighbours does as well."""
 _CORRELATION_RADIANS = 2.0
+"""The kernel's length, along the chord."""
 _NOISE = 1e-4
+"""A measurement's variance, as a share of the responses' mean power."""
 _FIT_HZ = np.arange(200.0, 4001.0, 100.0)
 
 Array = NDArray[np.float64]
@@ -43,8 +44,7 @@ class _Shape:
     def spectra(self, frequencies: Array, cosines: Array) -> Spectra:
         if self.solid:
             return sphere_spectra(self.radius, frequencies, cosines)
-        leads = self.radius / SPEED_OF_SOUND * cosines[..., None, :]
-        return np.asarray(np.exp(1j * math.tau * frequencies[:, None] * leads))
+        return plane_waves(self.radius * cosines, frequencies)
 
     def family(self, frequencies: Array, azimuths: Array) -> Spectra:
         """(frequencies, 2, azimuths, members), of other sizes and with the ears elsewhere."""

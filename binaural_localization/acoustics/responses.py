@@ -24,7 +24,7 @@ class OffPlane:
     azimuths: NDArray[np.float64]
     """(directions,) radians about the vertical, left positive."""
     elevations: NDArray[np.float64]
-    """(directions,) radians above the horizontal plane, within `ELEVATION_LIMITS_DEG`."""
+    """(directions,) radians above the horizontal plane."""
     impulses: Impulses
     """(directions, taps, microphones) at the plane's rate and scale, of any length and start."""
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from binaural_localization.acoustics.sphere import sphere_spectra
-from binaural_localization.model.array import SPEED_OF_SOUND
+from binaural_localization.acoustics.sphere import plane_waves, sphere_spectra
+from binaural_localization.model.array import MicrophoneArray
 
 Array = NDArray[np.float64]
 Spectra = NDArray[np.complex128]
@@ -33,9 +33,8 @@ class Shell:
         """Each microphone's pressure, over what it would be without the shell."""
         if not self.radius:
             return np.ones((len(directions), len(frequencies), len(self.normals)), complex)
-        leads = self.radius / SPEED_OF_SOUND * _COSINES
         table = sphere_spectra(self.radius, frequencies, _COSINES)
-        table *= np.exp(-1j * math.tau * frequencies[:, None] * leads)
+        table *= plane_waves(-self.radius * _COSINES, frequencies)
         degrees = np.degrees(np.arccos(np.clip(-directions @ self.normals.T, -1, 1)))
         return np.asarray(table[:, np.rint(degrees).astype(int)].swapaxes(0, 1))
 
@@ -44,7 +43,7 @@ def shells_round(positions: Array) -> list[Shell]:
     """Those worth trying for microphones that seem to be there, with none at all first."""
     centred = positions - positions.mean(axis=0)
     outwards = centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-9)
-    aperture = float(np.linalg.norm(centred[:, None] - centred, axis=2).max())
+    aperture = MicrophoneArray(positions).aperture
     shells = [Shell(0.0, outwards)]
     for lift in LIFTS:
         normals = math.cos(lift) * outwards + [0, 0, math.sin(lift)]

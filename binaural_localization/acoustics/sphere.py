@@ -13,8 +13,7 @@ from binaural_localization.model.array import SPEED_OF_SOUND
 SAMPLE_RATE = 48_000
 TAPS = 512
 DIRECTIONS = 72
-_FREQUENCIES = np.fft.rfftfreq(TAPS, 1 / SAMPLE_RATE).astype(np.float64)
-_WAVENUMBERS = math.tau * _FREQUENCIES / SPEED_OF_SOUND
+FREQUENCIES = np.fft.rfftfreq(TAPS, 1 / SAMPLE_RATE).astype(np.float64)
 RINGS_DEG = (0, -45, -30, -15, 15, 30, 45, 60)
 """The elevations of the directions, with the horizontal plane first."""
 _AZIMUTHS = np.tile(angles.grid(DIRECTIONS), len(RINGS_DEG))
@@ -27,9 +26,12 @@ def pair_responses(spacing: float) -> HeadResponses:
     return from_spectra(plane_waves(spacing / 2 * _incidence_cosines(SIDES)), f"pair:{spacing:g}")
 
 
-def plane_waves(leads: NDArray[np.float64]) -> NDArray[np.complex128]:
-    """The spectra of waves that come (directions, microphones) metres early."""
-    return np.asarray(np.exp(1j * _WAVENUMBERS[:, None] * leads[:, None]))
+def plane_waves(
+    leads: NDArray[np.float64], frequencies: NDArray[np.float64] = FREQUENCIES
+) -> NDArray[np.complex128]:
+    """(..., frequencies, microphones) of waves that come (..., microphones) metres early."""
+    wavenumbers = math.tau * frequencies / SPEED_OF_SOUND
+    return np.asarray(np.exp(1j * wavenumbers[:, None] * leads[..., None, :]))
 
 
 def sphere_responses(
@@ -41,14 +43,14 @@ def sphere_responses(
 
     The left and right ear sit on its equator at `ear_azimuths` (radians), with amplitude `gains`.
     """
-    spectra = sphere_spectra(radius, _FREQUENCIES, _incidence_cosines(ear_azimuths))
+    spectra = sphere_spectra(radius, FREQUENCIES, _incidence_cosines(ear_azimuths))
     return from_spectra(spectra * np.array(gains), f"sphere:{radius:g}")
 
 
 def sphere_spectra(
     radius: float, frequencies: NDArray[np.float64], cosines: NDArray[np.float64]
 ) -> NDArray[np.complex128]:
-    """(..., frequencies, 2) pressure at ears whose angles to the source have (..., 2) `cosines`."""
+    """(..., frequencies, ears) pressure, from the (..., ears) cosines of angles to the source."""
     size = math.tau / SPEED_OF_SOUND * radius * np.maximum(frequencies, 1)[:, None]
     orders = np.arange(int(size.max()) + 25)
     # Past this order a term is negligible, and its Bessel function overflows.
@@ -70,7 +72,7 @@ def from_spectra(
     elevations: NDArray[np.float64] = _ELEVATIONS,
 ) -> HeadResponses:
     """Causal filters from (directions, frequencies, microphones), rolled off so as not to ring."""
-    roll_off = np.sin(math.pi / 2 * np.clip((SAMPLE_RATE / 2 - _FREQUENCIES) / 6000, 0, 1)) ** 2
+    roll_off = np.sin(math.pi / 2 * np.clip((SAMPLE_RATE / 2 - FREQUENCIES) / 6000, 0, 1)) ** 2
     impulses = np.fft.irfft(spectra * roll_off[:, None], TAPS, axis=1)
     delayed = np.roll(impulses, TAPS // 4, axis=1)
     off_plane = OffPlane(azimuths, elevations, delayed).where(elevations != 0)

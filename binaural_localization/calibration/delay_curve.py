@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization import angles
+from binaural_localization.acoustics.direct_sound import fit_plane_wave
 from binaural_localization.calibration.sound import Array, size_of
 from binaural_localization.model.array import THIN
 
@@ -24,8 +25,7 @@ _MOST_PAIRS = 80
 ARRAY_STRAY = 0.42
 """`STRAY` for an array, whose amplitude is a mean over all azimuths: a label that is 24° wrong."""
 _IN_STEP = 0.05
-"""The weight, in takes, of the belief that an array's channels have no delay of their own. A narrow
-arc cannot tell such a delay from a microphone that sits further back."""
+"""The weight, in takes, of the belief that an array's channels have no delay of their own."""
 _MOST_TRIPLES = 200
 
 
@@ -74,7 +74,7 @@ class PlaneWave:
     """(3, pairs) in seconds: the constant, and what the azimuth's cosine and sine add."""
 
     def __call__(self, azimuths: Array) -> Array:
-        return np.asarray(_harmonics(azimuths) @ self.terms)
+        return np.asarray(self.terms[0] + _directions(azimuths) @ self.terms[1:])
 
     @property
     def offset(self) -> float:
@@ -130,14 +130,11 @@ def fit_curve(azimuths: Array, delays: Array) -> DelayCurve | PlaneWave:
 
 def plane_wave(azimuths: Array, delays: Array) -> PlaneWave:
     """The least-squares fit to all of (takes, pairs) delays."""
-    basis = _harmonics(azimuths)
-    return PlaneWave(
-        np.linalg.solve(basis.T @ basis + np.diag([_IN_STEP, 1e-6, 1e-6]), basis.T @ delays)
-    )
+    return PlaneWave(fit_plane_wave(_directions(azimuths), delays, _IN_STEP))
 
 
-def _harmonics(azimuths: Array) -> Array:
-    return np.column_stack([np.ones_like(azimuths), np.cos(azimuths), np.sin(azimuths)])
+def _directions(azimuths: Array) -> Array:
+    return angles.unit_vectors(azimuths)[:, :2]
 
 
 def _fit_ears(azimuths: Array, delays: Array) -> DelayCurve:

@@ -17,6 +17,8 @@ from binaural_localization.model.mixtures import Mixtures
 from binaural_localization.model.steering import best_delays
 
 AZIMUTHS = 72
+MEASURED_RATE = 16_000
+"""Hz, of training and so of `Measurements`."""
 LONGEST_DELAY = 0.5 / SPEED_OF_SOUND
 """Seconds across the widest pair of microphones, for a model that knows nothing of delays."""
 
@@ -27,7 +29,7 @@ class Measurements(NamedTuple):
     directions: NDArray[np.float32]
     """(count, 2): the azimuth and the elevation, in radians."""
     impulses: NDArray[np.float16]
-    """(count, taps, microphones) at 16 kHz, left ear first."""
+    """(count, taps, microphones) at `MEASURED_RATE`, left ear first."""
 
 
 @dataclass(frozen=True, eq=False)

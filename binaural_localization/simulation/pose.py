@@ -41,5 +41,5 @@ def _lowered(direction: Direction, tilt: Angles) -> Direction:
     """Turned about the y axis, so that what is straight ahead sinks by `tilt`."""
     if not np.any(tilt):
         return direction
-    ahead, left, up = np.moveaxis(angles.tilted(angles.unit_vectors(*direction), tilt), -1, 0)
-    return Direction(np.arctan2(left, ahead), np.arctan2(up, np.hypot(ahead, left)))
+    vectors = angles.tilted(angles.unit_vectors(*direction), tilt)
+    return Direction(*angles.azimuths_and_elevations(vectors))

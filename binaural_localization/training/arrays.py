@@ -14,9 +14,10 @@ from scipy.linalg.lapack import dpstrf
 
 from binaural_localization import angles
 from binaural_localization.acoustics.array import AZIMUTHS, ELEVATIONS, filled_in, fit_array
+from binaural_localization.acoustics.direct_sound import direct_sound
+from binaural_localization.acoustics.listener import Listener
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import Audio
-from binaural_localization.acoustics.shoebox import Listener
 from binaural_localization.cues.interface import Cues
 from binaural_localization.cues.pairs import pairs_of
 from binaural_localization.cues.spectral import SpectralCues
@@ -26,7 +27,6 @@ from binaural_localization.model.mixtures import Mixtures, Scorer
 from binaural_localization.model.model import Measurements, Model
 from binaural_localization.model.steering import WIDEST_STEP
 from binaural_localization.training import conditions
-from binaural_localization.training.preparation import direct_sound
 from binaural_localization.training.recipes import FACINGS, ROOMS, Spread, carried_bands
 from binaural_localization.training.steered import Templates, direct_cues, fit_scatter
 
@@ -55,8 +55,7 @@ def train_array(
     direct = [direct_cues(cues, listener.impulses[..., list(pair)]) for pair in pairs.each]
     cues = replace(cues, shadow_db=max(float(np.abs(ilds[:, -1]).max()) for _, ilds in direct))
     rooms = conditions.draw_conditions(rng, head, ROOMS, speech)
-    facings = angles.grid(ROOMS * FACINGS).reshape(FACINGS, ROOMS).T
-    calls = [(cues, listener, *each) for each in zip(rooms, facings, strict=True)]
+    calls = [(cues, listener, *each) for each in zip(rooms, FACINGS, strict=True)]
     heard = [scene for room in spread(_hear, calls, "Fitting mixtures") for scene in room]
 
     bands = _resolved_bands(cues, array, responses.sample_rate)

@@ -11,16 +11,18 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from binaural_localization import angles
+from binaural_localization.acoustics.listener import Listener
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import Audio, convolve, diffuse_noise, reverberant_tail
-from binaural_localization.acoustics.shoebox import Listener, Shoebox
+from binaural_localization.acoustics.shoebox import Shoebox
 from binaural_localization.acoustics.synthetic import speech_like
 from binaural_localization.angles import unit_vectors
 from binaural_localization.audio.timebase import block_length, blocks_in
 from binaural_localization.cues.foreground import ForegroundStream, Use
 from binaural_localization.cues.interface import Cues, CueSet
+from binaural_localization.model.model import MEASURED_RATE
 
-SAMPLE_RATE = 16_000
+SAMPLE_RATE = MEASURED_RATE
 TAPS = 1536
 """Of the direct sound and the early reflections: 96 ms."""
 LEAD_BLOCKS = blocks_in(0.4)
@@ -81,15 +83,13 @@ class Condition:
         ahead = math.copysign(math.cos(cone), math.cos(azimuth))
         wanted = [ahead * math.cos(elevation), math.sin(cone), abs(ahead) * math.sin(elevation)]
         index = listener.nearest(np.array([wanted]))[0]
-        x, y, z = listener.directions[index]
-        level = math.atan2(y, math.copysign(math.hypot(x, z), x))
-        return self.heard_from(listener, index), angles.wrap(level)
+        return self.heard_from(listener, index), angles.wrap(listener.cones.item(index))
 
     def heard_from(self, listener: Listener, index: int) -> Audio:
         """(frames, microphones) of noise alone, and then the talker in that direction."""
         x, y, _ = listener.directions[index]
         yaw = math.atan2(self.talker[1], self.talker[0]) - math.atan2(y, x)
-        impulse = listener.reflections(self.room, self.talker, yaw, TAPS) / math.sqrt(DIRECTIVITY)
+        impulse = self.room.reflections(listener, self.talker, yaw, TAPS) / math.sqrt(DIRECTIVITY)
         direct = listener.impulses[index, :TAPS]
         impulse[: len(direct)] += direct
         impulse[:, :-1] = fft.irfft(fft.rfft(impulse[:, :-1], axis=0) * self.mismatch, axis=0)
@@ -161,6 +161,7 @@ def _draw_room(
 
 def _draw_mismatch(rng: np.random.Generator, tolerance: Tolerance) -> NDArray[np.complex128]:
     frequencies = fft.rfftfreq(TAPS, 1 / SAMPLE_RATE)
-    gains = np.interp(frequencies, GAIN_CORNERS_HZ, rng.normal(0, tolerance.gain_db, 8))
+    corners = rng.normal(0, tolerance.gain_db, len(GAIN_CORNERS_HZ))
+    gains = np.interp(frequencies, GAIN_CORNERS_HZ, corners)
     delay = rng.normal(0, tolerance.delay)
     return np.asarray(10 ** (gains / 20) * np.exp(1j * math.tau * frequencies * delay))

@@ -2,18 +2,22 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
 
+from binaural_localization.acoustics.direct_sound import (
+    fit_plane_wave,
+    interaural_differences,
+    pair_differences,
+)
 from binaural_localization.acoustics.responses import HeadResponses
+from binaural_localization.angles import unit_vectors
 from binaural_localization.errors import BinauralError
 
 FIXES = (
     "Either the labels run clockwise, positive to the right (add --clockwise), or the channels "
     "are swapped, with the right ear first (add --swap-channels)."
 )
-_MAX_ITD = 0.004
-_DIRECT_SECONDS = 0.008
 _AGREES = 0.5
+"""The `agreement` at which a cue clearly follows the labels."""
 _CLEAR_ILD_DB = 3.0
 _MOST_UNEXPLAINED = 0.5
 """Of an array's delays, by a plane wave. A rigid sphere leaves about a quarter of this."""
@@ -30,7 +34,7 @@ def corrected(
 ) -> HeadResponses:
     """The responses with left positive and the left ear first."""
     if swap_channels:
-        check_swappable(responses.impulses.shape[2])
+        check_swappable(responses.microphones)
     head = responses.reflected() if clockwise else responses
     return head.transformed(lambda impulses: impulses[..., ::-1]) if swap_channels else head
 
@@ -42,42 +46,6 @@ def check_swappable(microphones: int) -> None:
             "--swap-channels is for two ears. An array's model learns where each channel is, so "
             "leave it out, and keep the channels in the same order whenever you use the model."
         )
-
-
-def onset(impulse: Array) -> int:
-    """The first tap of a (taps, microphones) response that reaches half its peak."""
-    envelope = np.abs(impulse).max(axis=1)
-    return int(np.argmax(envelope >= 0.5 * envelope.max()))
-
-
-def interaural_differences(responses: HeadResponses) -> tuple[Array, Array]:
-    """The direct sound's ITD in seconds and ILD in dB per direction, positive for the left."""
-    delays, levels = pair_differences(responses.transformed(lambda impulses: impulses[..., :2]))
-    return delays[:, 0], levels[:, 0]
-
-
-def pair_differences(responses: HeadResponses) -> tuple[Array, Array]:
-    """(directions, pairs): by how many seconds and dB each pair's first microphone is ahead."""
-    rate = responses.sample_rate
-    reach = round(_DIRECT_SECONDS * rate)
-    length = fft.next_fast_len(3 * reach, real=True)
-    frequencies = fft.rfftfreq(length, 1 / rate)
-    lags = fft.fftfreq(10 * length, rate / length)
-    first, second = np.triu_indices(responses.impulses.shape[2], 1)
-    delays, levels = [], []
-    for impulse in responses.impulses:
-        start = onset(impulse)
-        direct = impulse[max(0, start - reach // 2) : start + reach]
-        spectra = fft.rfft(direct / (np.abs(direct).max() or 1.0), length, axis=0).T
-        cross = spectra[second] * spectra[first].conj()
-        cross *= (frequencies > 150) & (frequencies < 4000)
-        correlation = fft.irfft(cross / (np.abs(cross) + 1e-12), 10 * length)
-        # The magnitude, so that a microphone of inverted polarity gives its true delay.
-        delays.append(lags[np.argmax(np.abs(correlation) * (np.abs(lags) <= _MAX_ITD), axis=1)])
-        high = (frequencies > 1000) & (frequencies < 8000)
-        power = np.sum(np.abs(spectra[:, high]) ** 2, axis=1) + 1e-12
-        levels.append(10 * np.log10(power[first] / power[second]))
-    return np.array(delays), np.array(levels)
 
 
 def agreement(azimuths: Array, cue: Array) -> float:
@@ -102,7 +70,7 @@ def check_spread(azimuths: Array) -> None:
 def check_labels(responses: HeadResponses, fixes: str = FIXES) -> None:
     """Refuse responses whose labels are mirrored, or have nothing to do with their cues."""
     check_spread(responses.azimuths)
-    if responses.impulses.shape[2] > 2:
+    if responses.microphones > 2:
         _check_array(responses)
     else:
         _check_ears(responses, fixes)
@@ -116,8 +84,9 @@ def _check_array(responses: HeadResponses) -> None:
             "The delays between the microphones are the same in every direction. Use responses "
             "from separate microphones, with their delays left in (not minimum phase)."
         )
-    plane_wave = np.column_stack([np.ones_like(azimuths), np.cos(azimuths), np.sin(azimuths)])
-    fitted = plane_wave @ np.linalg.lstsq(plane_wave, delays, rcond=None)[0]
+    directions = unit_vectors(azimuths)
+    terms = fit_plane_wave(directions, delays)
+    fitted = terms[0] + directions @ terms[1:]
     unexplained, spread = (
         np.median(np.linalg.norm(delays - centre, axis=1)) for centre in (fitted, delays.mean(0))
     )

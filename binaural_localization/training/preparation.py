@@ -7,18 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization import angles
-from binaural_localization.acoustics.responses import HeadResponses, Impulses
-from binaural_localization.acoustics.shoebox import Listener
+from binaural_localization.acoustics.direct_sound import direct_sound
+from binaural_localization.acoustics.listener import Listener
+from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.audio.channels import MICROPHONE_LIMITS
 from binaural_localization.audio.timebase import LOWEST_RATE
 from binaural_localization.errors import BinauralError
 from binaural_localization.model.model import Measurements
 from binaural_localization.training.conditions import SAMPLE_RATE
-from binaural_localization.training.mirroring import onset
-
-LONGEST_SECONDS = 0.04
-"""Longer responses are taken to include a room, and are cut down to their direct sound."""
-BEFORE_SECONDS, AFTER_SECONDS = 0.003, 0.009
 
 
 def check_responses(responses: HeadResponses) -> None:
@@ -53,22 +49,6 @@ def prepared(responses: HeadResponses, azimuths: NDArray[np.float64]) -> HeadRes
     head = head.resampled(SAMPLE_RATE)
     level = np.sqrt(np.mean(np.sum(head.impulses.astype(float) ** 2, axis=1)))
     return head.transformed(lambda impulses: impulses / level)
-
-
-def direct_sound(responses: HeadResponses) -> HeadResponses:
-    """Responses measured in a room, without it. Short ones are returned as they are."""
-    rate = responses.sample_rate
-    time = np.arange(-round(BEFORE_SECONDS * rate), round(AFTER_SECONDS * rate))
-    fade = np.minimum(time - time[0], (time[-1] - time) / 4) / (0.001 * rate)
-    window = np.sin(np.pi / 2 * np.minimum(fade, 1))[:, None] ** 2
-
-    def cut(impulses: Impulses) -> Impulses:
-        if impulses.shape[1] <= LONGEST_SECONDS * rate:
-            return impulses
-        padded = np.pad(impulses, ((0, 0), (-time.item(0), time.item(-1)), (0, 0)))
-        return np.array([each[onset(each) + time] * window for each in padded])
-
-    return responses.transformed(cut)
 
 
 def measurements(head: HeadResponses) -> Measurements:

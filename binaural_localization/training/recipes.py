@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization import angles
+from binaural_localization.acoustics.direct_sound import interaural_differences
+from binaural_localization.acoustics.listener import Listener
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import Audio, convolve
-from binaural_localization.acoustics.shoebox import Listener
 from binaural_localization.acoustics.synthetic import coloured_noise, speech_like
 from binaural_localization.audio.timebase import block_length, blocks_in
 from binaural_localization.cues.cepstrum import CepstrumCues
@@ -23,7 +24,6 @@ from binaural_localization.cues.spectral import SpectralCues
 from binaural_localization.model.mixtures import Mixtures
 from binaural_localization.training import conditions
 from binaural_localization.training.fitting import fit_by_criteria, joined
-from binaural_localization.training.mirroring import interaural_differences
 from binaural_localization.training.selection import Ranking, Trials, rank_by_error, rank_greedily
 from binaural_localization.training.steered import Templates, balanced, fit_scatter
 
@@ -43,8 +43,9 @@ _TRIAL_BLOCKS = blocks_in(0.24)
 
 Spread = Callable[[Callable[..., Any], Sequence[tuple[Any, ...]], str], list[Any]]
 """Calls a function with each set of arguments, perhaps in parallel, as a stage of that name."""
-ROOMS, FACINGS = 24, 6
-"""The default cue set is fitted in so many rooms, with the head facing so many ways in each."""
+ROOMS = 24
+FACINGS = angles.grid(6 * ROOMS).reshape(-1, ROOMS).T
+"""(rooms, 6): the default cue set is fitted in each room with the talker at these azimuths."""
 RANKING_ROOMS, RANKING_AZIMUTHS = 12, 36
 
 
@@ -60,8 +61,7 @@ class RoomRecipe:
     def fit(self, head: HeadResponses, spread: Spread) -> Mixtures:
         """Every band's mixture for each of the head's directions."""
         listener = Listener(self.circle)
-        azimuths = angles.grid(ROOMS * FACINGS).reshape(FACINGS, ROOMS).T
-        calls = [(self.cues, listener, *pair) for pair in zip(self.fitting, azimuths, strict=True)]
+        calls = [(self.cues, listener, *pair) for pair in zip(self.fitting, FACINGS, strict=True)]
         heard = [scene for room in spread(_hear, calls, "Fitting mixtures") for scene in room]
         all_round = Templates.of(self.cues, listener, self.circle.azimuths)
         scenes = [

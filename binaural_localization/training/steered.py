@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from scipy.special import i0e
 
 from binaural_localization import angles
+from binaural_localization.acoustics.listener import Listener
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import Audio
-from binaural_localization.acoustics.shoebox import Listener
 from binaural_localization.cues.interface import Cues
 from binaural_localization.cues.spectra import bin_frequencies
 from binaural_localization.cues.spectral import REFERENCE_HZ, SLOTS, SpectralCues
@@ -52,10 +52,9 @@ class Templates:
         plane = phasors[: len(azimuths)].reshape(len(azimuths), -1)
         phases, _ = unwrapped(plane, cues.slots.ravel())
         levels = levels[:, :-1]
-        x, y, z = listener.directions.T
-        cones = np.arctan2(y, np.copysign(np.hypot(x, z), x))
+        cones = listener.cones
         departures = levels - levels[angles.distance(cones[:, None], azimuths).argmin(axis=1)]
-        elevations = np.arcsin(np.clip(z, -1, 1))
+        elevations = np.arcsin(np.clip(listener.directions[:, 2], -1, 1))
         _, rings, sizes = np.unique(
             np.rint(elevations / RING), return_inverse=True, return_counts=True
         )

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from binaural_localization import angles
+from binaural_localization.acoustics.direct_sound import interaural_differences
 from binaural_localization.acoustics.guided import guided_responses
 from binaural_localization.acoustics.interpolation import interpolate_responses
 from binaural_localization.acoustics.responses import HeadResponses
@@ -30,7 +31,7 @@ from binaural_localization.training.generic import (
     PINNA_SCALE,
     with_larger_pinnae,
 )
-from binaural_localization.training.mirroring import check_labels, interaural_differences
+from binaural_localization.training.mirroring import check_labels
 from binaural_localization.training.preparation import (
     check_responses,
     distinct,

@@ -12,14 +12,14 @@ from binaural_localization import angles
 from binaural_localization.cues.gammatone import ITD
 from binaural_localization.cues.spectral import SpectralCues
 from binaural_localization.model.array import SPEED_OF_SOUND
-from binaural_localization.model.model import Model
+from binaural_localization.model.model import MEASURED_RATE, Model
 from binaural_localization.model.steering import unwrapped
 from binaural_localization.voices.frames import BIN_HZ, Spectrum, bin_count
 
 Array = NDArray[np.float64]
 Table = tuple[Array, Callable[[int], NDArray[np.complex128]]]
 """(count, 3) directions, and from an index of those to the (microphones, bins) response."""
-MEASURED_FRAME = round(16_000 / BIN_HZ)
+MEASURED_FRAME = round(MEASURED_RATE / BIN_HZ)
 """Samples in a frame, at the rate of a model's measurements."""
 FREQUENCIES = np.arange(bin_count(MEASURED_FRAME)) * BIN_HZ
 HUMAN_DELAY = 0.65e-3

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from binaural_localization.acoustics.direct_sound import interaural_differences
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.sphere import pair_responses, sphere_responses
-from binaural_localization.training.mirroring import corrected, interaural_differences
+from binaural_localization.training.mirroring import corrected
 from binaural_localization.training.preparation import every
 
 PAIR = pair_responses(0.2)

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from binaural_localization import angles
+from binaural_localization.acoustics.listener import Listener
 from binaural_localization.acoustics.responses import HeadResponses
-from binaural_localization.acoustics.shoebox import Listener, Shoebox
+from binaural_localization.acoustics.shoebox import Shoebox
 from binaural_localization.angles import unit_vectors
 
 ROOM = Shoebox(np.array([1.0, 0.4, 1.2]), np.array([3.0, 2.5, 1.5]), 0.8)
@@ -34,7 +35,7 @@ def test_images_are_those_of_mirroring_in_one_surface_after_another():
 def test_the_first_reflection_has_the_walls_delay_strength_and_direction():
     image = np.array([1.5, -1.1, 0.2])
     far, near = np.linalg.norm(image), np.linalg.norm(SOURCE)
-    response = clicks().reflections(ROOM, SOURCE, np.radians(-20), 2048)
+    response = ROOM.reflections(clicks(), SOURCE, np.radians(-20), 2048)
     arrival = (far - near) / 343 * 16_000
     left, right = np.sinc(np.arange(2048) - arrival) @ response
     assert right == pytest.approx(0.8 * near / far, rel=0.05)

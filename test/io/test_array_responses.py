@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 import soundfile
 
+from binaural_localization.acoustics.direct_sound import pair_differences
 from binaural_localization.angles import unit_vectors
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.response_sources import read_responses
-from binaural_localization.training.mirroring import check_labels, corrected, pair_differences
+from binaural_localization.training.mirroring import check_labels, corrected
 from testbed.takes import RATE, SHELL_PLACES, SHELL_RADIUS, shell, write_sofa
 
 PLACES = SHELL_RADIUS * SHELL_PLACES

@@ -4,13 +4,14 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
+from binaural_localization.acoustics.direct_sound import interaural_differences
 from binaural_localization.acoustics.sphere import sphere_responses
 from binaural_localization.acoustics.synthetic import speech_like
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.labels import read_labels
 from binaural_localization.io.response_sources import read_responses
 from binaural_localization.simulation.scene_assets import read_head
-from binaural_localization.training.mirroring import check_labels, interaural_differences
+from binaural_localization.training.mirroring import check_labels
 
 
 def labelled(folder, names, table=None):

@@ -3,16 +3,13 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
+from binaural_localization.acoustics.direct_sound import interaural_differences
 from binaural_localization.angles import unit_vectors
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.cipic import read_cipic
 from binaural_localization.io.response_sources import read_responses
 from binaural_localization.io.sofa import read_sofa
-from binaural_localization.training.mirroring import (
-    MirroredLabelsError,
-    check_labels,
-    interaural_differences,
-)
+from binaural_localization.training.mirroring import MirroredLabelsError, check_labels
 
 RING = np.array([[0, 0, 1], [90, 0, 1], [180, 0, 1], [270, 0, 1]], float)
 

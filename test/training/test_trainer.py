@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from binaural_localization import Localizer
+from binaural_localization.acoustics.direct_sound import direct_sound
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import convolve
 from binaural_localization.acoustics.sphere import sphere_responses
@@ -14,7 +15,7 @@ from binaural_localization.evaluation.held_out import final_azimuth
 from binaural_localization.evaluation.scores import errors_deg
 from binaural_localization.model.file import read_model, save_model
 from binaural_localization.training.mirroring import MirroredLabelsError, corrected
-from binaural_localization.training.preparation import direct_sound, distinct, every, only
+from binaural_localization.training.preparation import distinct, every, only
 from binaural_localization.training.trainer import TrainingOptions, train
 
 SPHERE = sphere_responses(0.08)
