@@ -11,7 +11,7 @@ from benchmarks.scenes import Noise
 from benchmarks.world.arrays import GEOMETRIES, LEAD, takes
 from benchmarks.world.cache import MEMORY, source_digest
 from benchmarks.world.models import model_for
-from binaural_localization.localization.hearing import Hearing
+from binaural_localization.localization.measuring import Measuring
 from binaural_localization.tracking.fitted import Fitted
 from binaural_localization.tracking.posterior import BINS, Locator
 from binaural_localization.training.trainer import train
@@ -26,7 +26,7 @@ TEMPERS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0)
 
 def array_streams() -> list[Stream]:
     """Kept on disk until the code that hears them changes."""
-    return _streams(source_digest(Hearing.__module__, train.__module__), source_digest(__name__))
+    return _streams(source_digest(Measuring.__module__, train.__module__), source_digest(__name__))
 
 
 @MEMORY.cache

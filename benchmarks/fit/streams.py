@@ -23,7 +23,8 @@ from benchmarks.world.families import (
 from benchmarks.world.models import model_for
 from binaural_localization import angles, load_model
 from binaural_localization.audio.timebase import BLOCK_SECONDS, block_length
-from binaural_localization.localization.hearing import Heard, Hearing
+from binaural_localization.localization.hearing import Hearing
+from binaural_localization.localization.measuring import Measured, Measuring
 from binaural_localization.simulation.robot import SimulatedRobot
 from binaural_localization.simulation.scene import Course, Scene
 
@@ -36,7 +37,7 @@ COUNT = 160
 class Stream:
     family: str
     model: str
-    blocks: list[Heard]
+    blocks: list[Measured]
     truths: np.ndarray
     """(blocks, talkers): azimuths in the head's frame."""
     onset: int
@@ -50,7 +51,7 @@ class Stream:
 
 def streams() -> list[Stream]:
     """Kept on disk until the code that hears them, or the shipped model, changes."""
-    modules = (Hearing.__module__, load_model.__module__, SimulatedRobot.__module__)
+    modules = (Measuring.__module__, load_model.__module__, SimulatedRobot.__module__)
     digest = source_digest(*modules), source_digest(__name__)
     return _streams(digest, model_for("kemar").mixtures.variances)
 
@@ -73,7 +74,8 @@ def heard(
     count = len(audio) // length
     samples = np.ascontiguousarray(audio[: count * length].T, np.float32).reshape(-1, count, length)
     yaws = np.broadcast_to(yaws, count)
-    blocks = Hearing(model_for(model), SPEECH_RATE).hear(samples, yaws.tolist())
+    batch = Hearing(model_for(model), SPEECH_RATE).hear(samples, yaws.tolist())
+    blocks = list(Measuring(model_for(model), SPEECH_RATE).measure(batch))
     return Stream(
         family, model, blocks, angles.wrap(truth - yaws[:, None]), round(onset / BLOCK_SECONDS)
     )

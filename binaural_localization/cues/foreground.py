@@ -20,12 +20,16 @@ LOWEST_SNR, HIGHEST_SNR = 1e-3, 1e7
 ECHO_DECAY = block_decay(0.045)
 """Of the running mean that tells rising sound from falling, per block."""
 TURNED_MARGIN = 1.25
+"""Times the loudest microphone's background: what any may have once the head has turned."""
 SERVO_QUIET_RATIO = 2.5
 """A servo's noise swells with its speed, so more than its quietest moments count."""
 LEAST_ENERGY = 0.02
+"""In squared trust, where a clear bin has 1. A block with less is not scored."""
 LEAST_SHARE = 0.15
 """Of the recent peak energy. Weaker blocks are mostly echo, and scoring them only costs time."""
 PEAK_DECAY = block_decay(0.18)
+ALL_NOISE = FRAMES_PER_BLOCK * MARGIN
+"""Times a block's mean power: a background that none of its frames can stand above."""
 _FRAME_MEAN = np.full(FRAMES_PER_BLOCK, 1 / FRAMES_PER_BLOCK, np.float32)
 
 
@@ -58,7 +62,8 @@ class Foreground(NamedTuple):
     """Each block's sum of squared trust, as a mean over the pairs."""
     excesses: list[float]
     """How many of each block's bins stand well above the background, echoes included."""
-    backgrounds: list[Background]
+    noise_powers: list[list[float]]
+    """In each block, each microphone's `noise` summed over the bins."""
     others: list[Array | None]
     """For a block in which the robot speaks: how far each of (frames, bins) is another's sound."""
 
@@ -153,7 +158,7 @@ class ForegroundStream:
             energy = _squares(covariance[pairs.microphones :]) / pairs.count
         heard.energies.append(energy)
         heard.excesses.append(excess)
-        heard.backgrounds.append(background)
+        heard.noise_powers.append(background.powers)
         heard.others.append(others)
 
     def _background(self, total: Array, use: Use) -> Background:
@@ -162,7 +167,7 @@ class ForegroundStream:
         # The stream's first frames are partly empty.
         if use is Use.NOTHING or not self._started:
             self._started = True
-            return Background(total * (8 * self._powers), working)
+            return Background(total * (ALL_NOISE * self._powers), working)
         for _ in range(3 * SEGMENT_BLOCKS if use is Use.SILENT else 1):
             self._noise.learn(total)
         if background is None:

@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from binaural_localization.audio.timebase import block_decay
 from binaural_localization.cues.foreground import Foreground
 from binaural_localization.cues.interface import Cues
 from binaural_localization.cues.pairs import pairs_of
@@ -23,7 +24,7 @@ CLEAR_STRENGTH = 25.0
 """The summed trust of a block of clear speech."""
 REFERENCE_HZ = 800.0
 """Below this, a head hardly shadows an ear."""
-REFERENCE_MEMORY = 0.9
+REFERENCE_MEMORY = block_decay(0.38)
 DEEPEST_SHADOW = 1e-3
 """Of the other ear's power: 30 dB. Taking the noise away can leave less, or less than none."""
 _ONES = np.ones(SLOTS, np.float32)

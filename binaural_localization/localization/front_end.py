@@ -73,7 +73,7 @@ class FrontEnd:
             self._foreground.step(heard, use, speaking)
             inverted, (first, second) = lead.wiring.inverted, lead.ends
             block, power, credible = microphones.examine(heard, index, fault, not speaking)
-            noises = heard.backgrounds[index].powers
+            noises = heard.noise_powers[index]
             rise = power / (noises[first] + noises[second])
             hit = activity.stands_out(block, rise, threshold, inverted, use)
             obstacle = microphones.fault or (Status.MUTED if muted else None)

@@ -1,7 +1,7 @@
 """The streaming localizer that files, bags, microphones and the node all drive."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from binaural_localization.localization.activity import DEFAULT_THRESHOLD, Hold
 from binaural_localization.localization.blocks import Blocks, checked
 from binaural_localization.localization.estimate import Estimate, Status
 from binaural_localization.localization.hearing import Heard, Hearing
+from binaural_localization.localization.measuring import Measured, Measuring
 from binaural_localization.localization.screening import LARGEST_SAMPLE
 from binaural_localization.model.model import Model
 from binaural_localization.tracking.belief import Answer, Belief
@@ -54,7 +55,7 @@ class Localizer:
     any time.
 
     It has two halves that share no state: `hear` and `cut` work on the audio, and `follow` and
-    `bridge` on the talkers. So one can hear while another follows, on a second core.
+    `bridge` on its cues and the talkers. So one can hear while another follows, on a second core.
     """
 
     def __init__(
@@ -91,7 +92,8 @@ class Localizer:
     def reset(self) -> None:
         """Forget everything heard, and start `Estimate.time` again from zero."""
         self._blocks = Blocks(block_length(self.sample_rate), self.model.microphones)
-        self._hearing = Hearing(self.model, self.sample_rate, self._tilt_towards)
+        self._hearing = Hearing(self.model, self.sample_rate)
+        self._measuring = Measuring(self.model, self.sample_rate, self._tilt_towards)
         self._voices: VoiceStream | None = None
         self._hold = Hold()
         self._belief = Belief(self.model, self._front_only)
@@ -139,8 +141,10 @@ class Localizer:
         `head_tilt`, likewise, is how far the head looks up. While `muted`, nothing is heard or
         learnt. While the robot is `speaking`, its own voice is learnt and ignored.
         """
-        blocks = self.hear(chunk, head_yaw, muted, head_tilt, speaking)
-        return [self.follow(heard, time) for heard, time in blocks]
+        estimates: list[Estimate] = []
+        for heard, times in self.hear(chunk, head_yaw, muted, head_tilt, speaking):
+            estimates += self.follow(heard, times)
+        return estimates
 
     def hear(
         self,
@@ -149,14 +153,13 @@ class Localizer:
         muted: bool,
         head_tilt: float | AngleAt | None,
         speaking: bool,
-    ) -> Iterator[tuple[Heard, float]]:
-        """The first half of `process`: each block and the time of its end. Take them all."""
+    ) -> Iterator[tuple[Heard, list[float]]]:
+        """The first half of `process`: some blocks at a time, and when each ends. Take them all."""
         audio = checked(chunk, self.model.microphones)
         yaw_at = _ramp("head_yaw", self._yaw, head_yaw, len(audio))
         tilt_at = _ramp("head_tilt", self._tilt, head_tilt, len(audio))
         length = self._blocks.length
         self._muted = muted
-        self._hearing.with_sound = bool(self._silero or self.voice or self.voices)
         for start in range(0, len(audio), BATCH_BLOCKS * length):
             first_end = start - self._blocks.waiting + length
             samples = self._blocks.push(audio[start : start + BATCH_BLOCKS * length])
@@ -164,14 +167,17 @@ class Localizer:
                 times = [(self._frames + end) / self.sample_rate for end in ends]
                 yaws, tilts = list(map(yaw_at, ends)), list(map(tilt_at, ends))
                 threshold = self.activity_threshold
-                heard = self._hearing.hear(samples, yaws, muted, threshold, tilts, speaking)
-                yield from zip(heard, times, strict=True)
+                yield self._hearing.hear(samples, yaws, muted, threshold, tilts, speaking), times
         self._frames += len(audio)
         self._yaw, self._tilt = yaw_at(len(audio)), tilt_at(len(audio))
 
-    def follow(self, heard: Heard, time: float) -> Estimate:
+    def follow(self, heard: Heard, times: Iterable[float]) -> Iterator[Estimate]:
         """The second half of `process`."""
-        movement, measurement, detection, block = heard
+        with_sound = bool(self._silero or self.voice or self.voices)
+        return map(self._estimate, self._measuring.measure(heard, with_sound), times)
+
+    def _estimate(self, measured: Measured, time: float) -> Estimate:
+        movement, measurement, detection, block = measured
         hit, obstacle, restlessness, (_, inverted, left_out, failed) = detection
         if left_out != self._left_out:
             self._left_out = left_out

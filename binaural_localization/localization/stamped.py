@@ -56,11 +56,11 @@ class _Start(NamedTuple):
     sample_rate: int
 
 
-class _Block(NamedTuple):
+class _Blocks(NamedTuple):
     heard: Heard
-    time: float
-    stamp: float
-    unseen_turn: float
+    times: list[float]
+    stamps: list[float]
+    unseen_turns: list[float]
 
 
 class _Cut(NamedTuple):
@@ -68,7 +68,7 @@ class _Cut(NamedTuple):
     time: float
 
 
-Step = _Start | _Block | _Cut
+Step = _Start | _Blocks | _Cut
 """What `StampedLocalizer.hear` hands to `follow`. It can be pickled."""
 
 
@@ -208,7 +208,7 @@ class StampedLocalizer:
                 if isinstance(step, _Cut):
                     on_cut(LastSounds(step.time, localizer.sample_rate, localizer.bridge(step.gap)))
                 else:
-                    yield self._estimate(localizer, step)
+                    yield from self._estimates(localizer, step)
 
     def _end(self, placed: _Placed) -> float:
         return placed.placement.start + placed.chunk.duration - self.settings.audio_latency_s
@@ -251,7 +251,6 @@ class StampedLocalizer:
         elif lost := round(run[0].placement.lost * rate):
             yield from self._cut(lost)
         localizer.activity_threshold = self.settings.activity_threshold
-        localizer.voice, localizer.voices = self.voice, self.voices
         before = self._frames
         parts = [placed.chunk.samples for placed in run]
         ends = list(accumulate(map(len, parts)))
@@ -277,19 +276,28 @@ class StampedLocalizer:
         tilts = tilt_at if self.settings.on_head and self.head.tilt else None
         samples = np.concatenate(parts) if len(parts) > 1 else parts[0]
         self._frames += len(samples)
-        for heard, time in localizer.hear(samples, yaw_at, run[0].muted, tilts, run[0].speaking):
-            self.has_heard, frame = True, round(time * rate) - before
-            self._last_stamp = stamp = max(stamp_at(frame), self._last_stamp + 1e-6)
-            yield _Block(heard, time + self._earlier_seconds, stamp, unseen_turns[frame])
+        for heard, times in localizer.hear(samples, yaw_at, run[0].muted, tilts, run[0].speaking):
+            self.has_heard, blocks = True, _Blocks(heard, [], [], [])
+            for time in times:
+                frame = round(time * rate) - before
+                self._last_stamp = max(stamp_at(frame), self._last_stamp + 1e-6)
+                blocks.times.append(time + self._earlier_seconds)
+                blocks.stamps.append(self._last_stamp)
+                blocks.unseen_turns.append(unseen_turns[frame])
+            yield blocks
 
-    def _estimate(self, localizer: Localizer, block: _Block) -> StampedEstimate:
-        estimate, rate = localizer.follow(block.heard, block.time), localizer.sample_rate
-        if block.unseen_turn:
-            estimate = replace(estimate, head_yaw=estimate.head_yaw + block.unseen_turn)
-        if self.settings.mounting_yaw_deg:
-            estimate = _rotated(estimate, self.settings.mounting_yaw)
+    def _estimates(self, localizer: Localizer, blocks: _Blocks) -> Iterator[StampedEstimate]:
+        heard, times, stamps, turns = blocks
+        estimates, rate = localizer.follow(heard, times), localizer.sample_rate
         voice_age = (block_length(rate) + localizer.voice_delay) / rate
-        return StampedEstimate(block.stamp, estimate, rate, block.stamp - voice_age)
+        for estimate, stamp, turn in zip(
+            estimates, blocks.stamps, blocks.unseen_turns, strict=True
+        ):
+            if turn:
+                estimate = replace(estimate, head_yaw=estimate.head_yaw + turn)
+            if self.settings.mounting_yaw_deg:
+                estimate = _rotated(estimate, self.settings.mounting_yaw)
+            yield StampedEstimate(stamp, estimate, rate, stamp - voice_age)
 
 
 def _continues(previous: _Placed, placed: _Placed) -> bool:

@@ -1,5 +1,6 @@
 """The grid that the tracker's densities lie on: entry i is i degrees left of the head's front."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ SIDE = np.sign(np.cos(AZIMUTHS).round(9)).astype(np.float32)
 IN_FRONT = 0.75
 """The share of talkers who address a robot from before its ears."""
 PRIOR = ((1 + SIDE * (2 * IN_FRONT - 1)) / COUNT).astype(np.float32)
+_SECTORS = 10
 _TWICE = np.tile(np.arange(COUNT), 2)
 
 
@@ -42,3 +44,21 @@ def kernel(offsets: NDArray[Any]) -> Density:
     """Gaussian rows that sum to 1, from offsets in standard deviations."""
     shares = np.exp(-0.5 * np.minimum(offsets**2, 60))
     return np.asarray(shares / shares.sum(axis=-1, keepdims=True), np.float32)
+
+
+class Banded:
+    """A (from, to) matrix that moves nothing further than `reach` radians round the circle.
+
+    Each sector is worked out from the cells near it, at a third of the whole product's cost.
+    """
+
+    def __init__(self, matrix: Density, reach: float) -> None:
+        sectors, cells = np.arange(COUNT).reshape(_SECTORS, -1), round(reach / math.tau * COUNT)
+        self._near = (sectors[:, :1] + np.arange(-cells, sectors.shape[1] + cells)) % COUNT
+        self._parts = matrix[self._near[:, :, None], sectors[:, None]]
+
+    def times(self, values: Density) -> Density:
+        """`values` @ the matrix."""
+        near = values.reshape(-1, COUNT).take(self._near, axis=1)
+        product: Density = near.swapaxes(0, 1) @ self._parts
+        return product.swapaxes(0, 1).reshape(values.shape)

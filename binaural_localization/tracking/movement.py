@@ -5,16 +5,19 @@ from collections import deque
 from typing import NamedTuple
 
 from binaural_localization import angles
+from binaural_localization.audio.timebase import blocks_in
 from binaural_localization.cues.foreground import Use
 from binaural_localization.cues.noise import SEGMENT_BLOCKS, SEGMENTS
 
-SPAN_BLOCKS = 3
+SPAN_BLOCKS = blocks_in(0.12)
 MOVING_SPAN = math.radians(0.5)
 """4° a second."""
-SERVO_BLOCKS = 3
+SERVO_BLOCKS = blocks_in(0.12)
 """Servos ring on, and joint states lag."""
 STALE_TURN = math.radians(2)
-SETTLED_BLOCKS = 25
+"""After a larger turn, the background's direction is out of date."""
+SETTLED_BLOCKS = blocks_in(1.0)
+"""Of movement, by which the servos' noise has been learnt."""
 FAST_TURN = math.radians(1.8)
 """Per block: 45° a second."""
 
@@ -49,6 +52,7 @@ class MovementDetector:
 
     def advance(self, yaw: float | None, tilt: float | None = None) -> Movement:
         """The next block's movement. An angle that is None is taken not to change."""
+        yaw, tilt = self._yaw if yaw is None else yaw, self._tilt if tilt is None else tilt
         if yaw is None and tilt is None:
             return _STILL
         turn = 0.0 if yaw is None or self._yaw is None else angles.wrap(yaw - self._yaw)

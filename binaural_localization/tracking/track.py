@@ -16,6 +16,7 @@ from binaural_localization.tracking.circle import (
     COUNT,
     PRIOR,
     SIDE,
+    Banded,
     Density,
     kernel,
     mirror_about,
@@ -45,6 +46,7 @@ SAME_PLACE = math.radians(12)
 
 _OFFSETS = angles.wrap(AZIMUTHS - AZIMUTHS[:, None])
 _BLUR = kernel(_OFFSETS / (SLIP[0] + (SLIP[1] - SLIP[0]) * np.sin(AZIMUTHS[:, None]) ** 4))
+_blurred = Banded(_BLUR, 6 * SLIP[1]).times
 _NEAR = (np.abs(_OFFSETS) <= SAME_PLACE).astype(np.float32)
 # A speed of 2/3 of a cell a block is played as 1, 0 and 1 cells in turn.
 _CELLS = np.diff(np.rint(np.outer(range(4), SPEEDS * BLOCK_SECONDS / math.tau * COUNT)), axis=0)
@@ -136,21 +138,22 @@ class Track:
         self._turned += abs(degrees) * bool(self.id or self.spoken)
         for _ in range(min(steps, MOST_STEPS - self._steps)):
             self._steps += 1
-            state = state.dot(_BLUR)
+            state = _blurred(state)
         if self._joint is None:
             self.density = state
         else:
             self._joint, self.density = state, _ONES.dot(state)
         # An ear may pass the talker, so what the spectrum said of a side stays with each bearing.
-        said = self._faded * self._said + np.outer((self._lean, self._shape), SIDE)
+        said = np.array(((self._lean,), (self._shape,)), np.float32) * SIDE
+        said += self._faded * self._said
         self._said, self._faded, self._lean, self._shape = turned(said, degrees), 1.0, 0.0, 0.0
 
     def leaning(self, cell: int) -> tuple[float, float]:
         """The leaky sums of the blocks' lean and shape, as for the side that `cell` is on now."""
         if not self._faded:
             return self._lean, self._shape
-        lean, shape = (self._said[:, cell] * (self._faded * SIDE[cell])).tolist()
-        return self._lean + lean, self._shape + shape
+        (lean, shape), kept = self._said[:, cell].tolist(), self._faded * SIDE.item(cell)
+        return self._lean + kept * lean, self._shape + kept * shape
 
     def correct(self, likelihood: Density) -> None:
         """p(θ, v) ← L(θ) p(θ, v), for a `likelihood` whose mean under the density is 1."""

@@ -111,7 +111,7 @@ def _runtime() -> ModuleType:
         return importlib.import_module("onnxruntime")
     except ImportError as error:
         raise BinauralError(
-            f"The speech model needs onnxruntime ({error or 'it does not load'}). Run: {INSTALL}"
+            f"The speech model needs onnxruntime ({error}). Run: {INSTALL}"
         ) from error
 
 
