@@ -4,6 +4,7 @@ import hashlib
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -33,11 +34,17 @@ _BUILD = (
 )
 
 
-def load_model(name: str | os.PathLike[str] | None = None, *, build_apart: bool = False) -> Model:
+def load_model(
+    name: str | os.PathLike[str] | None = None,
+    *,
+    build_apart: bool = False,
+    on_build: Callable[[str], None] | None = None,
+) -> Model:
     """A shipped model, a model file, `array:NAME`, or `pair:SPACING` or `sphere:RADIUS` in metres.
 
     A geometry's model takes some seconds to build on first use, and is then cached. That takes
     up to 300 MB, much of which the process keeps: `build_apart` leaves it to another process.
+    `on_build` is given a sentence for the user before it begins.
     """
     text = os.fspath(name or "").strip()
     if not text:
@@ -45,18 +52,23 @@ def load_model(name: str | os.PathLike[str] | None = None, *, build_apart: bool 
             "No model was named. There is no default: the wrong head gives wrong angles.\n"
             + CHOICES
         )
-    kind, _, size = text.partition(":")
-    shape, apart = kind.lower(), text if build_apart else ""
-    if shape == "array":
-        geometry = read_array(size)
-        model = _cached(shape, geometry.positions, apart)
-        array = model.array and replace(model.array, channels=geometry.channels)
-        return replace(model, origin=f"array:{geometry.name}", array=array)
-    if path := model_path(text):
+    kind, _, written = text.partition(":")
+    shape = kind.lower()
+    geometry = read_array(written) if shape == "array" else None
+    if not geometry and (path := model_path(text)):
         return read_model(path)
-    if shape in GEOMETRIES:
-        return _cached(shape, _metres(shape, size), apart)
-    raise BinauralError(f"There is no model or model file called {text!r}.\n{CHOICES}")
+    if not geometry and shape not in GEOMETRIES:
+        raise BinauralError(f"There is no model or model file called {text!r}.\n{CHOICES}")
+    size = geometry.positions if geometry else _metres(shape, written)
+    file = _cache_file(shape, size)
+    if not (model := _cached(file)):
+        if on_build:
+            on_build(f"Training the model for {text}. This happens once, and can take a minute.")
+        model = (build_apart and _built_apart(text, file)) or _built(shape, size, file)
+    if not geometry:
+        return model
+    array = model.array and replace(model.array, channels=geometry.channels)
+    return replace(model, origin=f"array:{geometry.name}", array=array)
 
 
 def model_path(name: str | None) -> Path | None:
@@ -94,17 +106,24 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:12]
 
 
-def _cached(shape: str, size: Any, apart: str) -> Model:
-    """`size` is metres, or an array's positions. `apart` is the model's name, if another process
-    is to build it."""
-    path = _cache_file(shape, size)
-    with suppress(OSError, BinauralError):
-        if apart and not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            command = [sys.executable, "-c", _BUILD, apart, *sys.path]
-            subprocess.run(command, stderr=subprocess.DEVNULL, check=False)
-        return read_model(path)
+def _cached(file: Path) -> Model | None:
+    try:
+        return read_model(file)
+    except (OSError, BinauralError):
+        return None
 
+
+def _built_apart(name: str, file: Path) -> Model | None:
+    """None if the other process fails, or has no cache to hand the model over in."""
+    with suppress(OSError):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        command = [sys.executable, "-c", _BUILD, name, *sys.path]
+        subprocess.run(command, stderr=subprocess.DEVNULL, check=False)
+    return _cached(file)
+
+
+def _built(shape: str, size: Any, file: Path) -> Model:
+    """`size` is metres, or an array's positions."""
     from binaural_localization.acoustics import array, sphere
     from binaural_localization.training.trainer import train
 
@@ -116,6 +135,6 @@ def _cached(shape: str, size: Any, apart: str) -> Model:
     model = train(responses[shape](size))
     # On a read-only home it is built again at the next start.
     with suppress(OSError, BinauralError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        save_model(model, path)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        save_model(model, file)
     return model

@@ -42,10 +42,12 @@ def test_a_geometry_is_built_once_and_again_if_its_cache_is_damaged():
     built = load_model(MODEL)
     (cached,) = Path(os.environ["XDG_CACHE_HOME"]).glob("*/pair_0.15_*.npz")
     written = cached.stat().st_mtime_ns
-    load_model(MODEL)
-    assert cached.stat().st_mtime_ns == written
+    load_model(MODEL, on_build=(said := []).append)
+    assert cached.stat().st_mtime_ns == written and not said
     cached.write_bytes(b"half a file")
-    assert np.array_equal(load_model(MODEL).mixtures.means, built.mixtures.means)
+    again = load_model(MODEL, on_build=said.append)
+    assert np.array_equal(again.mixtures.means, built.mixtures.means)
+    assert len(said) == 1 and MODEL in said[0]
 
 
 def test_a_geometry_is_built_again_after_an_upgrade_that_changes_training(tmp_path):
