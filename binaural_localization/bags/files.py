@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+INDEX = "metadata.yaml"
+"""Of a ROS 2 bag's folder."""
 _STORAGE = re.compile(r"[^.].*\.(mcap|db3|bag)(\.zstd|\.active)?")
 _ROS1_TIME, _ROS2_TIME = r"\d{4}(?:-\d\d){5}", r"\d{4}_\d\d_\d\d-\d\d_\d\d_\d\d"
 
@@ -13,7 +15,7 @@ def is_bag(path: Path) -> bool:
         return bool(_STORAGE.fullmatch(path.name))
     parts = [_part(file) for file in bag_files(path)]
     is_one = len({name for name, _ in parts}) == 1 and len(set(parts)) == len(parts)
-    return is_one or (bool(parts) and (path / "metadata.yaml").exists())
+    return is_one or (bool(parts) and (path / INDEX).exists())
 
 
 def bag_files(path: Path) -> list[Path]:
@@ -31,7 +33,7 @@ def missing_files(path: Path) -> int:
     import yaml
 
     try:
-        metadata = yaml.safe_load((path / "metadata.yaml").read_bytes())
+        metadata = yaml.safe_load((path / INDEX).read_bytes())
         listed = len(metadata["rosbag2_bagfile_information"]["relative_file_paths"])
     except (OSError, yaml.YAMLError, KeyError, TypeError):
         return 0

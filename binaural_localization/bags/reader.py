@@ -17,11 +17,13 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from binaural_localization.bags import salvage
 from binaural_localization.bags.files import bag_files, missing_files
 from binaural_localization.bags.message_types import typestore_for
-from binaural_localization.bags.salvage import Record, Topic, zstd
+from binaural_localization.bags.salvage import zstd
+from binaural_localization.bags.topic import Record, Topic
 from binaural_localization.errors import BinauralError
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _MOST_SPARE_BYTES = 64
+_FIRST_SKIP_NS = 10_000_000
 _FORMATS: dict[bytes, tuple[Any, Callable[[BinaryIO], Iterator[Record]]]] = {
     b"\x89MCAP0\r\n": (rosbag2.Reader, salvage.scan_mcap),
     b"SQLite f": (rosbag2.Reader, salvage.scan_sqlite),
@@ -68,10 +70,12 @@ class Bag(ExitStack):
                 return store.deserialize_ros1(data, topic.type_name)
             if data[:4] == _ZSTD_MAGIC:  # CDR begins with a zero.
                 data = zstd.ZstdDecompressor().decompress(data, salvage.MAX_RECORD_BYTES)
+            return store.deserialize_cdr(data, topic.type_name)
         except Exception:  # Generated code raises whatever the wrong bytes lead it to.
-            return None
+            if self._ros1:
+                return None
         # Fast DDS leaves 4 spare bytes for some empty arrays, and `rosbags` allows only 3 in all.
-        for spare in range(0, min(_MOST_SPARE_BYTES, len(data)), 4):
+        for spare in range(4, min(_MOST_SPARE_BYTES, len(data)), 4):
             with suppress(Exception):
                 return store.deserialize_cdr(data[: len(data) - spare], topic.type_name)
         return None
@@ -128,11 +132,22 @@ class _File:
         if self._reader is None:
             yield from (record for record in self._salvaged() if record[0] in topics)
         elif chosen := [one for one in self._reader.connections if self._topics[one.id] in topics]:
+            yield from self._indexed(chosen)
+
+    def _indexed(self, connections: list[Any]) -> Iterator[Record]:
+        """After damage, it tries again from ever further on."""
+        start, skip = None, _FIRST_SKIP_NS
+        last, missing = self._reader.start_time, sum(one.msgcount for one in connections)
+        while start is None or start < self._reader.end_time:
             try:
-                for connection, recorded, data in self._reader.messages(chosen):
-                    yield self._topics[connection.id], recorded, data
+                for connection, last, data in self._reader.messages(connections, start):
+                    skip, missing = _FIRST_SKIP_NS, missing - 1
+                    yield self._topics[connection.id], last, data
+                break
             except Exception:
                 self.damaged = True
+                start, skip = last + skip, 2 * skip
+        self.damaged |= missing > 0
 
     def _salvaged(self) -> Iterator[Record]:
         with self._path.open("rb") as file, suppress(Exception):

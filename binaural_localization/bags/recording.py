@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import partial
 from typing import Any
 
 from binaural_localization.audio import messages as audio
@@ -10,10 +11,10 @@ from binaural_localization.audio.joining import TopicJoiner, microphone_topics
 from binaural_localization.audio.recording import Event, Kind, ReadOptions, Recording
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.bags.reader import Bag
-from binaural_localization.bags.salvage import Record, Topic
+from binaural_localization.bags.thinning import Thinning
+from binaural_localization.bags.topic import Topic
 from binaural_localization.errors import BinauralError
 
-_YAW_PERIOD_NS = 8_000_000
 _OWN_OUTPUT = re.compile(r"/sound/voice(_info)?$|/humans/voices/")
 """The localizer's results, which `ros2 bag record --all` takes too."""
 _TYPES: dict[Kind, Collection[str]] = {
@@ -71,7 +72,14 @@ class BagRecording(Recording):
             f"The messages are cut off, are not valid {self._audio.type_name}, or are over "
             f"{audio.MAX_MESSAGE_BYTES >> 20} MB each."
         )
-        for topic, recorded, data in self._thinned(bag.records(wanted)):
+        fast = {
+            topic: Thinning(partial(bag.deserialize, topic))
+            for topic, kind in self._kinds.items()
+            if kind in (Kind.JOINTS, Kind.ODOMETRY)
+        }
+        for topic, recorded, data in bag.records(wanted):
+            if (thinning := fast.get(topic)) and not thinning.keeps(recorded, data):
+                continue
             kind, arrival = self._kinds.get(topic), recorded / 1e9
             message = bag.deserialize(topic, data)
             if kind is Kind.AUDIO:
@@ -101,26 +109,10 @@ class BagRecording(Recording):
         )
         if bag.damaged:
             self.notes.append(
-                f"The bag is truncated or damaged ({', '.join(bag.damaged)}). "
-                f"It ends after {seconds:.2f} s of audio, at bag time {arrival:.2f}."
+                f"The bag is truncated or damaged ({', '.join(bag.damaged)}), and what cannot "
+                f"be read is left out. It ends after {seconds:.2f} s of audio, "
+                f"at bag time {arrival:.2f}."
             )
-
-    def _thinned(self, records: Iterator[Record]) -> Iterator[Record]:
-        """Joint states at 1 kHz would cost more to deserialize than the audio does to localize."""
-        fast = {
-            topic for topic, kind in self._kinds.items() if kind in (Kind.JOINTS, Kind.ODOMETRY)
-        }
-        period, publishers = 0, set[tuple[int, bytes]]()
-        for record in records:
-            topic, recorded, data = record
-            if topic in fast:
-                if recorded // _YAW_PERIOD_NS != period:
-                    period, publishers = recorded // _YAW_PERIOD_NS, set()
-                # Several nodes may share the topic: the names after the stamp tell them apart.
-                if (publisher := (len(data), bytes(data[16:48]))) in publishers:
-                    continue
-                publishers.add(publisher)
-            yield record
 
     def _decode(self, topic: Topic, message: Any, arrival: float) -> list[AudioChunk]:
         try:

@@ -7,7 +7,6 @@ import sqlite3
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
 from importlib import import_module
 from sys import version_info
 from typing import Any, BinaryIO
@@ -18,6 +17,8 @@ from mcap.exceptions import EndOfFile
 from mcap.opcode import Opcode
 from mcap.records import Channel, Chunk, McapRecord, Message, Schema
 from mcap.stream_reader import StreamReader
+
+from binaural_localization.bags.topic import Record, Topic
 
 zstd = import_module("compression.zstd" if version_info >= (3, 14) else "backports.zstd")
 
@@ -30,18 +31,6 @@ _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
     b"lz4": lz4.frame.LZ4FrameDecompressor,
     b"bz2": bz2.BZ2Decompressor,
 }
-
-
-@dataclass(frozen=True)
-class Topic:
-    name: str
-    type_name: str
-    definition: str = field(default="", compare=False)
-    """The embedded `.msg` text, if there is one."""
-
-
-Record = tuple[Topic, int, bytes]
-"""A message's topic, its time of recording in nanoseconds, and its serialized form."""
 
 
 def scan_mcap(file: BinaryIO) -> Iterator[Record]:

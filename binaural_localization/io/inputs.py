@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from binaural_localization.audio.file import AUDIO_SUFFIXES
-from binaural_localization.bags.files import is_bag
+from binaural_localization.bags.files import INDEX, is_bag
 from binaural_localization.io.labels import TABLE, listed_files
 from binaural_localization.io.truth import truth_path
-
-_BAG_INDEX = "metadata.yaml"
 
 
 def input_files(*paths: Path | None, truth: bool = True) -> Iterator[Path]:
@@ -21,7 +19,7 @@ def input_files(*paths: Path | None, truth: bool = True) -> Iterator[Path]:
         yield path
         if truth and path.resolve().name:
             yield truth_path(path)
-        if path.name == _BAG_INDEX:
+        if path.name == INDEX:
             yield from input_files(path.parent)
         elif path.is_dir():
             yield from (path / TABLE, *listed_files(path))
@@ -35,7 +33,7 @@ def input_files(*paths: Path | None, truth: bool = True) -> Iterator[Path]:
 
 
 def _bag_files(folder: Path) -> Iterator[Path]:
-    yield folder / _BAG_INDEX
+    yield folder / INDEX
     # With sqlite's logs, and the unpacked copies that a player leaves.
     for pattern in ("*.mcap", "*.db3", "*.db3-*", "*.bag", "*.zstd"):
         yield from folder.glob(pattern)

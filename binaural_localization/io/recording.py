@@ -9,7 +9,7 @@ from binaural_localization.audio.raw_file import RawFile, has_header
 from binaural_localization.audio.recording import Event, Kind, ReadOptions, Recording
 from binaural_localization.audio.timebase import block_length, blocks_in
 from binaural_localization.audio.timeline import AudioChunk
-from binaural_localization.bags.files import is_bag
+from binaural_localization.bags.files import INDEX, is_bag
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.skipped import skipped_in_bag
 
@@ -27,7 +27,7 @@ def is_live(path: Path) -> bool:
 def open_recording(path: Path, options: ReadOptions | None = None) -> Iterator[Recording]:
     """An audio file, a ROS 2 bag (its folder or one of its files) or a ROS 1 bag."""
     options = options or ReadOptions()
-    if path.name == "metadata.yaml":
+    if path.name == INDEX:
         path = path.parent
     if is_bag(path):
         from binaural_localization.bags.reader import Bag

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from binaural_localization.audio.file import AUDIO_SUFFIXES
-from binaural_localization.bags.files import bag_files
+from binaural_localization.bags.files import INDEX, bag_files
 
 _log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def warn_of_skipped(folder: Path, used: Iterable[Path], reason: str) -> None:
 
 def skipped_in_bag(folder: Path) -> list[str]:
     """A note on what else a bag's folder holds, if anything."""
-    own = {*bag_files(folder), folder / "metadata.yaml"}
+    own = {*bag_files(folder), folder / INDEX}
     # sqlite keeps its logs beside a database, and they are read with it.
     others = [one for one in sorted(folder.iterdir()) if one not in own and ".db3-" not in one.name]
     return [_note(folder, others, "not part of the bag")] if others else []

@@ -247,15 +247,30 @@ def test_another_microphones_info_is_not_borrowed(tmp_path):
         read(tmp_path / "bag", audio_topic="/head/audio")
 
 
-def test_fast_joint_states_are_thinned_for_each_publisher(tmp_path):
+@pytest.mark.parametrize("names", [["pan", "yaw"], [f"robot/pan_tilt_unit/head_{n}" for n in "12"]])
+def test_fast_joint_states_are_thinned_for_each_publisher(tmp_path, names):
     with BagWriter(tmp_path / "bag") as bag:
         for step in range(800):
-            for part in ("left", "head"):
-                bag.joint_state(8 + step / 1000, {f"{part}_pan": step, f"{part}_tilt": 0.0})
+            for name in names:
+                bag.joint_state(8 + step / 1000, {name: step / 7})
         bag.audio(CHUNKS[0], 16_000, 9)
     with open_recording(tmp_path / "bag") as recording:
-        names = [one.message.name[0] for one in recording.events() if one.kind is Kind.JOINTS]
-    assert names == ["left_pan", "head_pan"] * 100
+        read = [one.message.name[0] for one in recording.events() if one.kind is Kind.JOINTS]
+    assert read == names * 100
+
+
+@pytest.mark.parametrize("filling", [b"\xff", b"\0"])
+@pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
+def test_damage_in_the_middle_is_passed_over_and_noted(tmp_path, storage, filling):
+    chunks = np.tile(CHUNKS, (10, 1, 1))
+    (file,) = bag_files(write(tmp_path / "bag", storage=storage, chunks=chunks))
+    with file.open("r+b") as opened:
+        opened.seek(file.stat().st_size // 4)
+        opened.write(20_000 * filling)
+    samples, notes = read(file)
+    assert 0.6 < len(samples) / (10 * len(SAMPLES)) < 1
+    np.testing.assert_array_equal(samples[-len(SAMPLES) :], SAMPLES)
+    assert "damaged" in notes
 
 
 def test_a_bag_without_audio_lists_its_topics(tmp_path):
