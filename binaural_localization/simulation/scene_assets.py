@@ -9,7 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import resample_poly
 
-from binaural_localization.acoustics.array import array_responses
+from binaural_localization import angles
+from binaural_localization.acoustics.array import (
+    AZIMUTHS,
+    ELEVATIONS,
+    array_responses,
+    filled_in,
+    fit_array,
+)
+from binaural_localization.acoustics.direct_sound import direct_sound
+from binaural_localization.acoustics.guided import NARROW_GAP
 from binaural_localization.acoustics.responses import HeadResponses, OffPlane
 from binaural_localization.acoustics.synthetic import speech_like
 from binaural_localization.audio.file import AudioFile
@@ -20,6 +29,8 @@ from binaural_localization.shipped import shipped_path
 from binaural_localization.simulation import household
 from binaural_localization.simulation.scene_fields import PROGRAMME
 from binaural_localization.text_file import user_path
+from binaural_localization.training.mirroring import check_spread
+from binaural_localization.training.preparation import check_responses
 
 SYNTHETIC_SECONDS = 10
 MUSIC_UNDER_SPEECH_DB = -15
@@ -48,13 +59,25 @@ def read_head(name: str, folder: Path) -> HeadResponses:
         array = read_array(str(path))
         return array_responses(array.positions, f"array:{array.name}")
     if name.lower() != "kemar":
-        return read_responses(head_path(name, folder))
+        return _measured(read_responses(head_path(name, folder)))
     with np.load(shipped_path("config", "demo", "kemar_head.npz")) as head:
         off_plane = OffPlane(head["off_azimuths"], head["off_elevations"], head["off_impulses"])
         stored = HeadResponses(
             head["azimuths"], head["impulses"], int(head["sample_rate"]), name, off_plane
         )
     return stored.transformed(lambda impulses: impulses.astype(float))
+
+
+def _measured(responses: HeadResponses) -> HeadResponses:
+    """Each direction's direct sound, whenever it begins. An array's wide gaps are filled in."""
+    check_responses(responses)
+    check_spread(responses.azimuths)
+    head = direct_sound(responses)
+    gaps = angles.distance(AZIMUTHS[ELEVATIONS == 0, None], head.azimuths).min(axis=1)
+    if head.microphones == 2 or gaps.max() <= NARROW_GAP / 2:
+        return head
+    wanted = (ELEVATIONS == 0) | bool(head.off_plane)
+    return filled_in(head, fit_array(head), AZIMUTHS[wanted], ELEVATIONS[wanted])
 
 
 class Recordings:

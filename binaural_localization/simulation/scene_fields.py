@@ -189,3 +189,9 @@ class SceneFields(Section):
         ending = self.talkers or self.sounds or self.noises or self.loudspeaker
         if not (self.duration_s or ending or any(one.duration_s for one in self.televisions)):
             raise BinauralError("The scene has no duration_s, and no sound to end it. Add one.")
+        with self.using("neck"):
+            if self.microphones_on == "body" and math.prod(self.neck.limits_deg) > 0:
+                raise BinauralError(
+                    "With microphones on the body, the head must be able to face the way that "
+                    "they do. Give limits_deg with 0 between them."
+                )

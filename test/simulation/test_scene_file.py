@@ -118,6 +118,8 @@ def test_a_scene_in_another_encoding_is_refused(read, encoding):
         (TALKER + "neck: {tilt_limits_deg: [0, 20], tilt_deg: 30}", "Widen tilt_limits_deg"),
         (TALKER + "neck: {tilt_limits_deg: [-0.5, 0.8]}", "line 3: .* in degrees"),
         (TALKER + "dead_microphones: [{microphone: 2}]", "line 3: .* microphones 0 to 1"),
+        (TALKER + "neck: {limits_deg: [20, 120]}\nmicrophones_on: body", "with 0 between them"),
+        (TALKER.replace("cards", "~old.wav"), "line 2: .* no file .*~old.wav"),
         (TALKER + "loudspeaker: {}", "line 3: 'says' must be set"),
         ("televisions: [{azimuth_deg: 0}]", "has no duration_s"),
         (TALKER + "walls: [{azimuth_deg: 90}]", "line 3: 'distance_m' must be set"),
@@ -172,13 +174,50 @@ def test_the_shipped_head_sounds_as_measured_from_above(read):
         assert match > 0.99 * np.linalg.norm(audio[:, ear]) * np.linalg.norm(expected[:, ear])
 
 
+def write_head(folder, head, degrees, change=lambda impulse, index: impulse):
+    folder.mkdir()
+    for index, one in enumerate(degrees):
+        impulse = change(head.nearest(math.radians(one)) / 2, index)
+        soundfile.write(folder / f"{one}.wav", impulse, head.sample_rate, "FLOAT")
+
+
+def heard_with(read, head, degrees):
+    talker = f"talkers: [{{sound: cards, azimuth_deg: {degrees}}}]"
+    blocks = SimulatedRobot(read(f"{talker}\nduration_s: 0.6\nhead: {head}")).blocks()
+    return np.concatenate([block.audio for block in blocks])
+
+
 def test_a_head_measured_only_at_ear_level_refuses_a_height(read, tmp_path):
-    (tmp_path / "head").mkdir()
-    for degrees in (-60, 0, 60):
-        impulse = pair_responses(0.1).nearest(math.radians(degrees))
-        soundfile.write(tmp_path / "head" / f"{degrees}.wav", impulse / 2, 48_000)
+    write_head(tmp_path / "head", pair_responses(0.1), (-60, 0, 60))
     with pytest.raises(BinauralError, match=r"line 2: elevation_deg .* only from 0° to 0°"):
         read(TALKER.replace("45", "45, elevation_deg: 30") + "head: head")
+
+
+def test_responses_that_begin_at_different_times_are_all_heard(read, tmp_path):
+    def late(impulse, index):
+        return np.pad(impulse, ((1000 * index, 4000 - 1000 * index), (0, 0)))
+
+    write_head(tmp_path / "head", pair_responses(0.1), (-60, 0, 60), late)
+    levels = [heard_with(read, "head", degrees).std() for degrees in (-60, 0, 60)]
+    assert min(levels) > 0.9 * max(levels)
+
+
+@pytest.mark.parametrize(
+    ("degrees", "gain", "message"),
+    [((-60, 0, 60), 0, "silent"), ((-60, 0, 60), math.nan, "not a number"), ((0,), 1, "too few")],
+)
+def test_responses_that_cannot_give_the_truth_are_refused(read, tmp_path, degrees, gain, message):
+    write_head(tmp_path / "head", pair_responses(0.1), degrees, lambda x, index: x * gain**index)
+    with pytest.raises(BinauralError, match=f"line 3: head .*{message}"):
+        read(TALKER + "head: head")
+
+
+def test_an_array_that_was_measured_in_front_hears_a_talker_behind_it(read, tmp_path):
+    cross = 0.1 * np.array([[1, 0, 0], [0, 1, 0], [-1, 0, 0], [0, -1, 0]])
+    write_head(tmp_path / "head", array_responses(cross), range(-90, 91, 30))
+    front, _, rear, _ = heard_with(read, "head", 150).T
+    lead = correlate(rear, front).argmax() + 1 - len(front)
+    assert lead == pytest.approx(0.2 * math.cos(math.radians(150)) / 343 * 16_000, abs=0.6)
 
 
 def test_a_home_is_read_in_its_units(read):
