@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from binaural_localization.errors import BinauralError
 
@@ -108,10 +109,15 @@ def _sign(before: str, siblings: Iterable[str]) -> int:
         raise BinauralError(f"the '{before.strip()[-1]}' may or may not be a minus sign")
     if not before.endswith("-") or re.search(rf"{_WORD.format('plus|pos')}-$", before):
         return 1
-    others = [_normalized(name) for name in siblings]
-    endings = [name[len(before) - 1 :] for name in others if name.startswith(before[:-1])]
+    if (sign := _hyphen_after(before[:-1], tuple(siblings))) is None:
+        raise BinauralError("its hyphen could be a minus sign or only a separator")
+    return sign
+
+
+@lru_cache(maxsize=64)
+def _hyphen_after(start: str, siblings: tuple[str, ...]) -> int | None:
+    """-1 if the names that begin so show it to be a minus sign, and 1 if a separator."""
+    endings = [name[len(start) :] for name in map(_normalized, siblings) if name.startswith(start)]
     is_sign = any(re.match(r"\+?0*[1-9]", ending) for ending in endings)
     separates = any(re.match(r"-[+-]\d|-(?:19|[23]\d)\d(?!\d)", ending) for ending in endings)
-    if is_sign == separates:
-        raise BinauralError("its hyphen could be a minus sign or only a separator")
-    return -1 if is_sign else 1
+    return None if is_sign == separates else -1 if is_sign else 1

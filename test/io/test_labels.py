@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 import soundfile
@@ -105,3 +107,11 @@ def test_mits_clockwise_right_half_becomes_a_whole_head(tmp_path, caplog):
     (tmp_path / "H0e030a.wav").rename(tmp_path / "H-10e030a.wav")
     with pytest.raises(BinauralError, match=r"horizontal plane.*labels\.csv"):
         read_responses(tmp_path)
+
+
+def test_thousands_of_names_with_a_hyphen_take_no_time(tmp_path):
+    for tenths in range(3600):
+        (tmp_path / f"kemar-{tenths / 10:05.1f}.wav").touch()
+    start = time.process_time()
+    assert len({label.azimuth for label in read_labels(tmp_path)}) == 3600
+    assert time.process_time() - start < 8
