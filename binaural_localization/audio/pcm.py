@@ -55,12 +55,16 @@ def pcm_format(name: str) -> PcmFormat:
 
 
 def to_float(samples: NDArray[Any]) -> NDArray[np.float32]:
-    """Float or signed integer samples as float32 of full scale 1."""
-    scale = 1.0 if samples.dtype.kind == "f" else 2.0 ** (1 - 8 * samples.dtype.itemsize)
-    return np.asarray(samples.astype(np.float32) * np.float32(scale))
+    """Float or integer samples as a new, contiguous array of float32 of full scale 1."""
+    floats = samples.astype(np.float32, order="C")
+    if samples.dtype.kind != "f":
+        floats *= 2.0 ** (1 - 8 * samples.itemsize)
+        if samples.dtype.kind == "u":
+            floats -= 1
+    return floats
 
 
 def to_int16(samples: NDArray[Any]) -> NDArray[np.int16]:
-    """Float or signed integer samples as 16 bits, clipped."""
+    """Float or integer samples as 16 bits, clipped."""
     scaled = np.rint(np.nan_to_num(to_float(samples)).clip(-1, 1) * 2**15)
     return np.asarray(scaled.clip(max=2**15 - 1), np.int16)

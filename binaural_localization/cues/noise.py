@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization.audio.timebase import blocks_in
+from binaural_localization.cues.matrices import inverted
 from binaural_localization.cues.pairs import pairs_of
 from binaural_localization.cues.spectra import FRAMES_PER_BLOCK
 
@@ -15,7 +16,9 @@ SEGMENTS = 16
 EAGER_SEGMENTS = 8
 """After these, the estimate is renewed with every other segment only."""
 QUIET_RATIO = 2.0
+"""Times the least power in memory: up to this, a segment is background."""
 SMOOTHING = np.ones(5, np.float32)
+"""Over bins, of the power that decides it."""
 LOADING = 1.02
 """Keeps the covariance of a single, perfectly coherent noise source invertible."""
 FAINTEST = np.float32(1e-20)
@@ -56,21 +59,6 @@ class Background:
         weights *= first
         weights *= pairs.entries / sum(working.tolist())
         return np.concatenate((weights,) * FRAMES_PER_BLOCK, axis=1)
-
-
-def inverted(matrices: NDArray[np.complex64]) -> NDArray[np.complex64]:
-    """Positive definite (size, size, bins), in place, by Gauss-Jordan elimination.
-
-    That takes all the bins at once. LAPACK takes them one by one, at several times the cost.
-    """
-    for step in range(len(matrices)):
-        pivot, column = 1 / matrices[step, step].real, matrices[:, step].copy()
-        matrices[:, step] = 0
-        matrices[step, step] = 1
-        row = matrices[step] * pivot
-        matrices -= column[:, None] * row
-        matrices[step] = row
-    return matrices
 
 
 class NoiseTracker:

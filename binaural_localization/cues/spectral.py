@@ -111,10 +111,13 @@ class SpectralStream:
         if not any(heard.energies):
             return Cues(values, values[..., 0])
         covariance = heard.covariance.swapaxes(0, 1)
-        cross = (covariance[:, pairs.microphones :] @ self._slots).reshape(count, 2, -1, SLOTS)
+        # One product for all the blocks is several times as quick as one for each.
+        spectra = covariance[:, pairs.microphones :].reshape(-1, len(self._slots))
+        cross = spectra.dot(self._slots).reshape(count, 2, -1, SLOTS)
         strength = np.hypot(cross[:, :1], cross[:, 1:]).dot(_ONES)
         cross /= strength[..., None] + 1e-20
-        powers = (covariance[:, : pairs.microphones] @ self._levels).take(pairs.ends, 1)
+        powers = covariance[:, : pairs.microphones].reshape(-1, len(self._levels)).dot(self._levels)
+        powers = powers.reshape(count, pairs.microphones, -1).take(pairs.ends, 1)
         powers = np.maximum(powers, np.maximum(DEEPEST_SHADOW * powers[:, ::-1], 1e-12))
         levels = 10 * np.log10(powers[:, 0] / powers[:, 1])
         lows = zip(heard.energies, powers[..., -1].tolist(), levels[..., -1].tolist(), strict=True)

@@ -54,12 +54,11 @@ class TrackBuilder:
 
     def add(self, stamped: StampedEstimate) -> None:
         one = stamped.estimate
-        self._numbers.extend(
-            (one.time, stamped.stamp, one.azimuth, one.confidence, one.head_yaw, one.active)
-        )
-        self._numbers.extend((one.status is Status.MUTED, one.head_tilt))
+        numbers = [one.time, stamped.stamp, one.azimuth, one.confidence, one.head_yaw, one.active]
+        numbers += one.status is Status.MUTED, one.head_tilt
         optional = one.elevation, one.speech, _aside(one)
-        self._numbers.extend(math.nan if value is None else value for value in optional)
+        numbers += [math.nan if value is None else value for value in optional]
+        self._numbers.fromlist(numbers)
         while (column := int((one.time - BLOCK_SECONDS / 2) / self._column_seconds)) >= _COLUMNS:
             halved = np.maximum(self._picture[0::2], self._picture[1::2])
             self._picture = np.concatenate([halved, np.zeros_like(halved)])

@@ -31,6 +31,8 @@ UNMISTAKABLE_AT_FIRST = 3.3
 """A stream that opens mid-speech has taken that speech for its background."""
 STARTING_BLOCKS = blocks_in(1.4)
 HOLD_BLOCKS = blocks_in(0.4)
+CLICK_BLOCKS = blocks_in(0.12)
+"""Each block of sound beyond these earns two of the hold."""
 
 
 class Activity:
@@ -91,7 +93,7 @@ class Hold:
         """Whether to be active in the next block."""
         self._hits += hit
         if hit:
-            self._hold = min(HOLD_BLOCKS, max(1, 2 * self._hits - 5))
+            self._hold = min(HOLD_BLOCKS, 1 + 2 * max(self._hits - CLICK_BLOCKS, 0))
         elif self._hold > 1:
             self._hold -= 1
         else:

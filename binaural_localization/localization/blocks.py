@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from binaural_localization.audio.pcm import to_float
 from binaural_localization.errors import BinauralError
 
 
@@ -52,11 +53,7 @@ class Blocks:
 
     def push(self, audio: NDArray[Any]) -> NDArray[np.float32]:
         """The whole blocks so far, (microphones, blocks, length), with integers scaled to ±1."""
-        fresh = audio.T.astype(np.float32, order="C")
-        if audio.dtype.kind != "f":
-            fresh *= 2.0 ** (1 - 8 * audio.itemsize)
-            if audio.dtype.kind == "u":
-                fresh -= 1
+        fresh = to_float(audio.T)
         joined = np.concatenate((self._rest, fresh), axis=1) if self.waiting else fresh
         count = joined.shape[1] // self.length
         self._rest, self.waiting = joined[:, count * self.length :], joined.shape[1] % self.length

@@ -20,7 +20,7 @@ tuning half of `benchmarks.world`."""
 class Correlation:
     """A generalized cross-correlation (Knapp and Carter 1976), weighted by trust."""
 
-    def __init__(self, sample_rate: int, longest_delay: float = 0.0) -> None:
+    def __init__(self, sample_rate: int, longest_delay: float) -> None:
         lags = LAGS * max(1, longest_delay / -LAGS[0])
         phases = math.tau * bin_frequencies(sample_rate)[:, None] * lags
         self._steering = np.concatenate((np.cos(phases), np.sin(phases))).astype(np.float32)

@@ -10,7 +10,7 @@ from binaural_localization.audio.timebase import blocks_in
 from binaural_localization.cues.foreground import Foreground, ForegroundStream, Use
 from binaural_localization.localization.activity import DEFAULT_THRESHOLD, Activity
 from binaural_localization.localization.estimate import Status
-from binaural_localization.localization.microphones import Channels, Microphones
+from binaural_localization.localization.microphones import Channels, MicrophoneWatch
 from binaural_localization.localization.screening import screen
 
 DROPOUT_BLOCKS = blocks_in(0.2)
@@ -44,7 +44,7 @@ class FrontEnd:
         positions: NDArray[np.float64] | None = None,
     ) -> None:
         self._foreground = ForegroundStream(sample_rate, len(inversions))
-        self._microphones = Microphones(sample_rate, longest_delay, inversions, positions)
+        self._microphones = MicrophoneWatch(sample_rate, longest_delay, inversions, positions)
         self._activity = Activity(sample_rate, longest_delay)
         self._spoilt = False
         self._silent_blocks = DROPOUT_BLOCKS

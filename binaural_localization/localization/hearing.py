@@ -17,6 +17,8 @@ from binaural_localization.tracking.movement import Movement, MovementDetector
 class Heard(NamedTuple):
     """Some blocks."""
 
+    samples: NDArray[np.float32]
+    """As they came. The foreground's are rewired."""
     foreground: Foreground
     movements: list[Movement]
     detections: list[Detection]
@@ -44,4 +46,4 @@ class Hearing:
         movements = list(map(self._motion.advance, yaws, tilts or repeat(None)))
         uses = [movement.use for movement in movements]
         foreground, detections = self.front_end.hear(samples, uses, muted, threshold, speaking)
-        return Heard(foreground, movements, detections, muted)
+        return Heard(samples, foreground, movements, detections, muted)

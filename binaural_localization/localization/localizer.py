@@ -195,10 +195,25 @@ class Localizer:
                 sources=tuple(replace(s, active=False) for s in answer.sources)
             )
         answer, speech, sounds = self._listen(block, movement, answer)
-        azimuth, confidence, posterior, sources, miswiring, elevation, _ = answer
-        where = (confidence, posterior.copy(), sources, movement.yaw, miswiring, inverted)
-        more = (elevation, movement.tilt, failed, speech)
-        return Estimate(time, azimuth, active, status, *where, *more, *sounds)
+        return Estimate(
+            time=time,
+            azimuth=answer.azimuth,
+            active=active,
+            status=status,
+            confidence=answer.confidence,
+            posterior=answer.posterior.copy(),
+            sources=answer.sources,
+            head_yaw=movement.yaw,
+            miswiring=answer.miswiring,
+            inverted=inverted,
+            elevation=answer.elevation,
+            head_tilt=movement.tilt,
+            left_out=failed,
+            speech=speech,
+            voice=sounds.voice,
+            voices=sounds.voices,
+            lead_ins=sounds.lead_ins,
+        )
 
     def _listen(
         self, block: Block | None, movement: Movement, answer: Answer

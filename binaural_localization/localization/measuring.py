@@ -33,8 +33,8 @@ class Measuring:
 
     def measure(self, heard: Heard, with_sound: bool = False) -> Iterator[Measured]:
         """Each of the stream's next blocks."""
-        foreground, movements, detections, muted = heard
-        samples, evidence = foreground.samples, None
+        samples, foreground, movements, detections, muted = heard
+        evidence = None
         if any(foreground.energies):
             evidence = self._evidence(self._cues.observe(foreground))
         for index, (movement, detection) in enumerate(zip(movements, detections, strict=True)):

@@ -43,7 +43,7 @@ class Channels(NamedTuple):
     """Those of them that have been out for long enough to report."""
 
 
-class Watch:
+class PairWatch:
     """The health and the wiring of one pair."""
 
     def __init__(
@@ -82,7 +82,7 @@ class Watch:
         return block, levels[0][LEFT] + levels[0][RIGHT], credible
 
 
-class Microphones:
+class MicrophoneWatch:
     """Leaves out those that fail, as long as two remain."""
 
     def __init__(
@@ -96,7 +96,7 @@ class Microphones:
         self._count, self._wiring = len(inverted), (sample_rate, longest_delay, inverted)
         places = np.arange(self._count)[:, None] * HEAD_METRES if positions is None else positions
         self._metres = np.linalg.norm(places[:, None] - places, axis=2).round(4)
-        self._watches: dict[int, Watch] = {}
+        self._watches: dict[int, PairWatch] = {}
         self._owed = [0] * self._count
         """The blocks for which each has still to stay out."""
         self._blamed: set[int] = set()
@@ -131,7 +131,7 @@ class Microphones:
     def examine(
         self, heard: Foreground, index: int, fault: Status | None, direct: bool
     ) -> tuple[PairBlock, float, bool]:
-        """What `Watch.examine` says of the lead pair."""
+        """What `PairWatch.examine` says of the lead pair."""
         other = next(self._turns, None) if heard.energies[index] else None
         if other and not fault and self._flat.isdisjoint(other.ends):
             other.examine(heard, index, None, direct)
@@ -150,9 +150,9 @@ class Microphones:
             return None
         return fault if fault in (*_OF_EITHER, Status.MONO) else Status.TOO_FEW
 
-    def _watch(self, pair: int) -> Watch:
+    def _watch(self, pair: int) -> PairWatch:
         if pair not in self._watches:
-            self._watches[pair] = Watch(*self._wiring, pair)
+            self._watches[pair] = PairWatch(*self._wiring, pair)
         return self._watches[pair]
 
     def _choose_lead(self) -> None:

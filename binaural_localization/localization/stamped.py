@@ -290,9 +290,7 @@ class StampedLocalizer:
         heard, times, stamps, turns = blocks
         estimates, rate = localizer.follow(heard, times), localizer.sample_rate
         voice_age = (block_length(rate) + localizer.voice_delay) / rate
-        for estimate, stamp, turn in zip(
-            estimates, blocks.stamps, blocks.unseen_turns, strict=True
-        ):
+        for estimate, stamp, turn in zip(estimates, stamps, turns, strict=True):
             if turn:
                 estimate = replace(estimate, head_yaw=estimate.head_yaw + turn)
             if self.settings.mounting_yaw_deg:

@@ -1,6 +1,7 @@
 """The grid that the tracker's densities lie on: entry i is i degrees left of the head's front."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -26,13 +27,18 @@ IN_FRONT = 0.75
 """The share of talkers who address a robot from before its ears."""
 PRIOR = ((1 + SIDE * (2 * IN_FRONT - 1)) / COUNT).astype(np.float32)
 _SECTORS = 10
-_TWICE = np.tile(np.arange(COUNT), 2)
 
 
 def turned(values: Density, degrees: int) -> Density:
     """As the head has them once it has turned so far to the left."""
     start = degrees % COUNT
-    return values.take(_TWICE[start : start + COUNT], axis=-1) if start else values
+    return np.concatenate((values[..., start:], values[..., :start]), -1) if start else values
+
+
+def each_turned(values: Density, turns: Iterable[int]) -> Density:
+    """A row of `turned` for each."""
+    twice = np.concatenate((values, values))
+    return np.array([twice[degrees % COUNT :][:COUNT] for degrees in turns])
 
 
 def refining(count: int) -> NDArray[np.float64]:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from binaural_localization.cues.matrices import applied, inverted
 from binaural_localization.voices.frames import Array, Spectrum
-from binaural_localization.voices.steering import TINY, Look, applied, power
+from binaural_localization.voices.steering import TINY, Look, power
 
 # Customary values. `benchmarks.voices.intelligibility --split tuning` scores others.
 LOADING = 0.01
@@ -29,11 +30,10 @@ class Beam:
         """
         self.aim = look, sureness
         size = len(covariance)
-        system: Spectrum = np.concatenate((covariance, look.vector[:, None]), axis=1)
-        system[:, :size] *= size / (np.trace(covariance).real + TINY)
+        scaled: Spectrum = covariance * (size / (np.trace(covariance).real + TINY))
         for index in range(size):
-            system[index, index] += LOADING
-        weights = _solved(system)
+            scaled[index, index] += LOADING
+        weights = applied(inverted(scaled), look.vector)
         response: Spectrum = np.add.reduce(weights * look.vector.conj())
         weights *= sureness / (response.real + TINY)
         weights[look.reference] += 1 - sureness
@@ -52,12 +52,3 @@ class Beam:
         self._clean = heard * gain * gain
         beam *= gain
         return beam
-
-
-def _solved(system: Spectrum) -> Spectrum:
-    """x in each bin's Ax = b, from (size, size + 1, bins) of a positive definite A beside b."""
-    for step in range(len(system)):
-        row = system[step, step + 1 :] * (1 / system[step, step].real)
-        system[:, step + 1 :] -= system[:, step, None] * row
-        system[step, step + 1 :] = row
-    return system[:, -1].copy()

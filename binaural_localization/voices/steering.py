@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from binaural_localization import angles
-from binaural_localization.cues.noise import inverted
+from binaural_localization.cues.matrices import applied, inverted
 from binaural_localization.tracking.source import Source
 from binaural_localization.voices.frames import Array, Spectrum
 from binaural_localization.voices.responses import Responses
@@ -106,12 +106,6 @@ def _look(
 def loudest(spectra: Spectrum) -> int:
     """Which of (microphones, bins) to take as the reference."""
     return int(np.argmax(power(spectra).sum(axis=1) * PREFERENCE ** np.arange(len(spectra))))
-
-
-def applied(matrices: Spectrum, vectors: Spectrum) -> Spectrum:
-    """In each bin, the product of (size, size, bins) and (size, bins)."""
-    product: Spectrum = (matrices * vectors).sum(axis=1)
-    return product
 
 
 def power(spectra: Spectrum) -> Array:
