@@ -53,6 +53,7 @@ _CELLS = np.diff(np.rint(np.outer(range(4), SPEEDS * BLOCK_SECONDS / math.tau * 
 _ORIGINS = (np.arange(COUNT) - _CELLS[..., None].astype(int)) % COUNT
 _ORIGINS += COUNT * np.arange(len(SPEEDS))[:, None]
 _NOTHING = np.zeros((2, COUNT), np.float32)
+_SIDES = np.tile(SIDE, 2)
 _ONES = np.ones(len(SPEEDS), np.float32)
 
 
@@ -99,7 +100,8 @@ class Track:
         self.heights: Density | None = None
         """Likewise, of that share times the log-likelihoods of an array's elevations."""
         self._lean = self._shape = self._faded = 0.0
-        self._said = _NOTHING
+        self._said, self._yaw = _NOTHING, 0
+        """By bearing from where the head faced at first, and the degrees that it has turned."""
         self._joint: Density | None = None
         """Over speed and bearing, while the talker speaks."""
         self._blocks = self._turned = self._unheard = self._steps = 0
@@ -144,15 +146,19 @@ class Track:
         else:
             self._joint, self.density = state, _ONES.dot(state)
         # An ear may pass the talker, so what the spectrum said of a side stays with each bearing.
-        said = np.array(((self._lean,), (self._shape,)), np.float32) * SIDE
-        said += self._faded * self._said
-        self._said, self._faded, self._lean, self._shape = turned(said, degrees), 1.0, 0.0, 0.0
+        if self._lean or self._shape:
+            sums = np.array(((self._lean,), (self._shape,)), np.float32)
+            said = sums * _SIDES[-self._yaw % COUNT :][:COUNT]
+            said += self._faded * self._said
+            self._said, self._faded, self._lean, self._shape = said, 1.0, 0.0, 0.0
+        self._yaw += degrees
 
     def leaning(self, cell: int) -> tuple[float, float]:
         """The leaky sums of the blocks' lean and shape, as for the side that `cell` is on now."""
         if not self._faded:
             return self._lean, self._shape
-        (lean, shape), kept = self._said[:, cell].tolist(), self._faded * SIDE.item(cell)
+        lean, shape = self._said[:, (cell + self._yaw) % COUNT].tolist()
+        kept = self._faded * SIDE.item(cell)
         return self._lean + kept * lean, self._shape + kept * shape
 
     def correct(self, likelihood: Density) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization.errors import BinauralError
+from binaural_localization.text_file import user_path
 
 Array = NDArray[np.float32]
 SpeechModel = str | os.PathLike[str] | None
@@ -70,7 +71,7 @@ def open_speech_model(choice: SpeechModel) -> tuple[Silero | None, str | None]:
     if not isinstance(choice, str | os.PathLike):
         raise BinauralError(f'speech_model is {choice!r}. Pass "{AUTO}", a path, or None.')
     if choice != AUTO:
-        return _open(Path(os.path.expanduser(choice))), None  # noqa: PTH111 (Path's may raise.)
+        return _open(user_path(choice)), None
     try:
         return _installed(), None
     except BinauralError as error:
