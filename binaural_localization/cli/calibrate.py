@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
@@ -161,11 +162,23 @@ def _record(
         return guide.circuit(asked or np.radians(usual).tolist(), writer)
 
     try:
-        guided(circuit, device, reading, pause, TAKE_SECONDS)
+        guided(circuit, device, reading, pause, TAKE_SECONDS, partial(_check_sent, reading))
     finally:
         if writer.path:
             note(writer.whereabouts())
     return writer
+
+
+def _check_sent(reading: ReadOptions, sent: list[int]) -> None:
+    """Refuse to record other channels of the device than the model would remember."""
+    if named := reading.microphones.channels:
+        heard = [sent[one] for one in reading.microphones.among(len(sent), reading.audio_topic)]
+        if heard != list(named):
+            raise BinauralError(
+                f"audio_capture sends the device's channels {sent}, so the model would take "
+                f"{heard} for {list(named)}. Name the device's channels with --ears, and give "
+                "audio_capture just those, in rising order."
+            )
 
 
 def _assess_folder(folder: TakeFolder, ears: slice, sign: int, channels: Sequence[int]) -> Verdict:

@@ -40,11 +40,15 @@ def guided(
     reading: ReadOptions,
     pause: float,
     seconds: float,
+    on_device_channels: Callable[[list[int]], None] = lambda sent: None,
 ) -> Result:
-    """Run `procedure` on the topic if `reading` names one, and otherwise on the device."""
+    """Run `procedure` on the topic if `reading` names one, and otherwise on the device.
+
+    `on_device_channels` is told which those are, if the topic is audio_capture's.
+    """
     if device is not None and reading.audio_topic:
         raise click.UsageError("Give --device or --topic, not both.")
-    with closing(_chunks(device, reading)) as chunks:
+    with closing(_chunks(device, reading, on_device_channels)) as chunks:
         # Nobody is sent anywhere before the input has proved to work.
         width = next(chunks).samples.shape[1]
         note("Stand 1 to 2 m from the head, with your mouth or the loudspeaker at its height.")
@@ -56,7 +60,7 @@ def guided(
 
 
 def _chunks(
-    device: str | None, reading: ReadOptions
+    device: str | None, reading: ReadOptions, on_device_channels: Callable[[list[int]], None]
 ) -> Generator[AudioChunk | CapturedChunk, None, None]:
     if topics := reading.audio_topics:
         from binaural_localization.nodes.plumbing.audio_input import AudioInputSettings
@@ -70,7 +74,7 @@ def _chunks(
             channel_topics=topics if len(topics) > 1 else (),
             max_backlog_s=10.0,
         )
-        return topic_chunks(topics[0], stream, reading.microphones)
+        return topic_chunks(topics[0], stream, reading.microphones, on_device_channels)
     settings = CaptureSettings(device or "", reading.ears or (), reading.sample_rate or None)
     return Microphone(settings, reading.microphones).chunks()
 

@@ -1,6 +1,5 @@
 """Self-calibration: steps the neck past one source, and writes a model of the head."""
 
-import json
 import threading
 import time
 from collections.abc import Sequence
@@ -9,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import String
 
 from binaural_localization.audio.channels import LAST_CHANNEL, check_named
@@ -27,8 +25,7 @@ from binaural_localization.localization.estimate import Status
 from binaural_localization.localization.mounting import Mounting
 from binaural_localization.model.model import Model
 from binaural_localization.nodes.plumbing.audio_input import AudioInput, AudioInputSettings
-from binaural_localization.nodes.plumbing.audio_topics import SENT_CHANNELS
-from binaural_localization.nodes.plumbing.diagnostics import OK, TOPIC, WARN, Diagnostics, Report
+from binaural_localization.nodes.plumbing.diagnostics import OK, WARN, Diagnostics, Report
 from binaural_localization.nodes.plumbing.mute import Mute, Speaking
 from binaural_localization.nodes.plumbing.neck import NeckTopics
 from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
@@ -79,10 +76,6 @@ class CalibratorParameters:
         """`audio`, with all of an array that audio_capture has chosen."""
         return replace(self.audio, ears=self.audio.ears or tuple(range(len(self.array_channels))))
 
-    def misreads(self, sent: list[int]) -> bool:
-        """Whether it takes a stream of these device channels for others."""
-        return len(sent) > 2 and sent != list(self.channels or range(len(sent)))
-
     def __post_init__(self) -> None:
         check_named(self.channels, "'channels'")
         if len(self.channels) > 2 and max(self.audio.ears, default=0) >= len(self.channels):
@@ -120,7 +113,7 @@ class CalibratorNode(ConfigurableNode):
         self._chunker = YawChunker(self._neck.head, given.audio_latency_s, self._centre)
         self._audio = AudioInput(self, given.stream, self._on_chunks)
         self._mute, self._speaking = Mute(self, self._on_mute), Speaking(self, self._on_speaking)
-        self.create_subscription(DiagnosticArray, TOPIC, self._on_diagnostics, 10)
+        self._audio.watch_capture(self._on_device_channels)
         self._prompts = self.create_publisher(String, "~/prompt", LATCHED)
         self._prompt = self.sweep.prompt
         self._sent: float | None = None
@@ -146,12 +139,10 @@ class CalibratorNode(ConfigurableNode):
             for piece in pieces:
                 self.sweep.hear(piece)
 
-    def _on_diagnostics(self, message: Any) -> None:
-        """Audio does not say which channels of the device it holds, but audio_capture does."""
-        given, publishers = self.parameters.current, self._audio.publishers
-        for pair in (x for one in message.status if one.name in publishers for x in one.values):
-            if pair.key == SENT_CHANNELS and given.misreads(json.loads(pair.value)):
-                self.sweep.abandon(_OTHER_CHANNELS.format(pair.value, list(given.channels)))
+    def _on_device_channels(self, sent: list[int]) -> None:
+        named = list(self.parameters.current.channels)
+        if len(sent) > 2 and sent != (named or list(range(len(sent)))):
+            self.sweep.abandon(_OTHER_CHANNELS.format(sent, named))
 
     def _on_mute(self, muted: bool) -> None:
         self._chunker.muted = muted

@@ -1,5 +1,6 @@
 import math
 import re
+import sys
 from contextlib import nullcontext
 
 import numpy as np
@@ -155,3 +156,12 @@ def test_it_refuses_audio_that_holds_other_channels_than_it_would_remember(
     refusal = pytest.raises(BinauralError, match=re.escape(f"the device's channels {sent}"))
     with refusal if sent else nullcontext():
         ros.spin(10 if sent else 1.5)
+
+
+@pytest.mark.parametrize(("ears", "said"), [("0,1,2", "[1, 2, 3] for"), ("3,1,2", "1 of 12")])
+def test_so_does_the_guided_command(ros, tmp_path, sound_server, ears, said):
+    ros.add("audio_capture", device="fakemic", channels=[1, 2, 3])
+    words = ["calibrate", "--topic", f"{ros.namespace}/audio", "--ears", ears, "-o", tmp_path / "m"]
+    guide = ros.run([sys.executable, "-m", "binaural_localization", *words])
+    ros.wait_for(lambda: "1 of 12" in guide.log or guide.popen.poll() is not None)
+    assert said in guide.log

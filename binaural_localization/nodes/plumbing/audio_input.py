@@ -1,11 +1,13 @@
 """The microphones' chunks from `audio`, whatever its message type and quality of service."""
 
+import json
 import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
@@ -18,9 +20,9 @@ from binaural_localization.audio.ros_messages import message_class
 from binaural_localization.audio.timebase import RATE_LIMITS
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.errors import BinauralError
-from binaural_localization.nodes.plumbing.audio_topics import info_topic
+from binaural_localization.nodes.plumbing.audio_topics import SENT_CHANNELS, info_topic
 from binaural_localization.nodes.plumbing.clock import now, steady_timer
-from binaural_localization.nodes.plumbing.diagnostics import ERROR, WARN, Report, node_of
+from binaural_localization.nodes.plumbing.diagnostics import ERROR, TOPIC, WARN, Report, node_of
 from binaural_localization.nodes.plumbing.polling import (
     polled_subscription,
     take_stamped,
@@ -129,6 +131,17 @@ class AudioInput:
     def publishers(self) -> list[str]:
         """The name of each one's node."""
         return [node_of(one) for one in self._audio.publishers]
+
+    def watch_capture(self, on_channels: Callable[[list[int]], None]) -> None:
+        """Pass on which of its device's channels the audio holds, as audio_capture reports them."""
+
+        def read(message: Any) -> None:
+            own = (status for status in message.status if status.name in self.publishers)
+            for pair in (pair for status in own for pair in status.values):
+                if pair.key == SENT_CHANNELS:
+                    on_channels(json.loads(pair.value))
+
+        self._node.create_subscription(DiagnosticArray, TOPIC, read, 10)
 
     def problem(self) -> Report | None:
         """Why no audio comes through, if none does."""

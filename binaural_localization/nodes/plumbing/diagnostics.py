@@ -27,7 +27,7 @@ class Report:
 
 def node_of(endpoint: Any) -> str:
     """The full name, under which it also reports, of the node that has this end of a topic."""
-    return posixpath.join(endpoint.node_namespace, endpoint.node_name)
+    return str(posixpath.join(endpoint.node_namespace, endpoint.node_name))
 
 
 class Diagnostics:

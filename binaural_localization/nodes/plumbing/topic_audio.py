@@ -3,13 +3,13 @@
 import os
 import time
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.validate_topic_name import validate_topic_name
 
-from binaural_localization.audio.channels import NO_MODEL, Microphones
+from binaural_localization.audio.channels import Microphones
 from binaural_localization.audio.timeline import AudioChunk
 from binaural_localization.errors import BinauralError
 from binaural_localization.nodes.plumbing.audio_input import AudioInput, AudioInputSettings
@@ -20,7 +20,10 @@ PATIENCE_SECONDS = 10.0
 
 
 def topic_chunks(
-    topic: str, settings: AudioInputSettings, microphones: Microphones = NO_MODEL
+    topic: str,
+    settings: AudioInputSettings,
+    microphones: Microphones,
+    on_device_channels: Callable[[list[int]], None],
 ) -> Generator[AudioChunk, None, None]:
     """Until closed. A topic that stays silent or cannot be read raises the reason."""
     try:
@@ -32,6 +35,7 @@ def topic_chunks(
         node = session.add(Node(f"binaural_{os.getpid()}"))
         chunks: deque[AudioChunk] = deque()
         audio = AudioInput(node, settings, chunks.extend, microphones)
+        audio.watch_capture(on_device_channels)
         while True:
             deadline = time.monotonic() + PATIENCE_SECONDS
             while not chunks:
