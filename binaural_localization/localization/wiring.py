@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.fft import irfft
 
 from binaural_localization.audio.timebase import block_decay, blocks_in
@@ -11,8 +12,9 @@ from binaural_localization.cues.spectra import FIRST_BIN, REAL, bin_frequencies,
 from binaural_localization.localization.correlation import unsubtracted
 
 # Those without a source were chosen on the tuning half of `benchmarks.world`.
-MEMORY = block_decay(2.0)
-"""Two seconds of sound: a phrase, in which many pitches are heard. Pauses do not count."""
+MEMORY_SECONDS = 2.0
+"""Of sound: a phrase, in which many pitches are heard. Pauses do not count."""
+MEMORY, MEMORY_BLOCKS = block_decay(MEMORY_SECONDS), blocks_in(MEMORY_SECONDS)
 PRIOR_TRUST = 0.3
 """Added to each bin's, so that one faint frame is not perfectly coherent."""
 LOWEST_HZ = 400.0
@@ -54,9 +56,9 @@ class Wiring:
         lag = window_length(sample_rate) / sample_rate / LAGS
         self._reach = math.ceil(SIZE_TOLERANCE * longest_delay / lag)
         self._from_earliest = np.roll(np.arange(LAGS), self._reach)
-        self._spectra = np.zeros((2, LAGS // 2 + 1), np.complex64)
         self._unread: list[tuple[Array, Array]] = []
         self._cross = np.zeros(len(hertz), np.complex64)
+        self._latest = np.zeros((0, len(hertz)), np.complex64)
         self._trust = np.zeros(len(hertz), np.float32)
         self._blocks = 0.0
         self._proof = 0
@@ -73,24 +75,27 @@ class Wiring:
 
     def _accumulate(self) -> None:
         total, foreground = np.array(self._unread).transpose(1, 2, 0, 3)
-        real, imaginary = unsubtracted(total, foreground).sum(axis=1)
+        real, imaginary = unsubtracted(total, foreground)
+        each = real + 1j * imaginary
+        self._latest = np.concatenate((self._latest, each))[-MEMORY_BLOCKS:]
         kept = MEMORY ** len(self._unread)
-        self._cross = kept * self._cross + (real + 1j * imaginary)
+        self._cross = kept * self._cross + each.sum(axis=0)
         self._trust = kept * self._trust + np.hypot(*foreground[REAL:]).sum(axis=0)
         self._blocks = kept * self._blocks + len(self._unread)
         self._unread = []
 
     def _compare(self, related: bool) -> None:
-        weighted = self._emphases * (self._cross / (self._trust + PRIOR_TRUST))
-        self._spectra[:, FIRST_BIN : FIRST_BIN + len(self._cross)] = weighted
-        whole, unshadowed = irfft(self._spectra, norm="forward").take(self._from_earliest, 1)
+        weights = self._emphases / (self._trust + PRIOR_TRUST)
+        weighted = weights * self._cross
+        whole, unshadowed = self._correlations(weighted)
         # The transform counts each bin twice.
         chance = 2 * math.sqrt(np.vdot(weighted[0], weighted[0]).real / 2 + PRIOR_TRUST)
         count = 2 * self._reach + 1
         possible, impossible = np.maximum.reduceat(np.abs(unshadowed), (0, count)).tolist()
-        peaks = whole[:count].tolist()
-        contrary = (max(peaks) + min(peaks)) / chance
-        contrary *= 1 if self.inverted else -1
+        contrary = self._contrary(whole) / chance
+        # Talkers in several places add their troughs, but not their peaks. A block has one talker.
+        if contrary > POLARITY_MARGIN / 2:
+            contrary *= self._contrary(self._correlations(weights[0] * self._latest)) > 0
         late = impossible > possible
         self.delayed &= late
         # The case against the wiring as it is taken to be, where 1 is enough.
@@ -100,3 +105,15 @@ class Wiring:
         if self._proof >= PROOF_BLOCKS and (late or related):
             self.delayed, self.inverted = late, self.inverted != (not late)
             self._proof, self.in_doubt = 0, False
+
+    def _correlations(self, crosses: NDArray[np.complex64]) -> Array:
+        """Of (rows, bins) cross-spectra, from the earliest possible delay on."""
+        spectra = np.zeros((len(crosses), LAGS // 2 + 1), np.complex64)
+        spectra[:, FIRST_BIN : FIRST_BIN + crosses.shape[1]] = crosses
+        return np.asarray(irfft(spectra, norm="forward").take(self._from_earliest, 1))
+
+    def _contrary(self, correlations: Array) -> float:
+        """By how much the other polarity's peak is higher, summed over the correlations."""
+        possible = correlations[..., : 2 * self._reach + 1]
+        upright = float(np.sum(possible.max(axis=-1) + possible.min(axis=-1)))
+        return upright if self.inverted else -upright

@@ -3,12 +3,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfilt
 
 from binaural_localization import Localizer, Status, load_model
 from binaural_localization.acoustics import rooms
 from binaural_localization.acoustics.sphere import pair_responses, sphere_responses
 from binaural_localization.acoustics.synthetic import speech_like
-from testbed.sounds import MODEL, SPACING, late, talker
+from testbed.sounds import EARS, MODEL, SPACING, array_talker, late, talker
 
 RATE = 16_000
 
@@ -45,6 +46,18 @@ def test_inverted_polarity_is_corrected_and_reported(model, azimuth):
     assert inverted[-1].inverted and not suspects(upright)
     assert len(degrees(inverted)) > 25 and len(inverted[-1].sources) == 1
     assert np.median(degrees(inverted)) == pytest.approx(np.median(degrees(upright)), abs=2)
+
+
+def test_talkers_whose_troughs_fall_on_one_delay_are_not_an_inverted_one():
+    rng, turns = np.random.default_rng(0), []
+    for azimuth in [85, -40, 25, -17] * 2:
+        # At this pitch they reach the ears half a period apart, like an inverted talker ahead.
+        hertz = 343 / (2 * SPACING * abs(math.sin(math.radians(azimuth))))
+        band = butter(4, [0.7 * hertz, 1.3 * hertz], "band", fs=RATE, output="sos")
+        sound = sosfilt(band, speech_like(rng, 1, RATE))
+        sound *= 0.3 / sound.std()
+        turns.append(array_talker(EARS, azimuth, 0, 0.8, RATE, len(turns), sound))
+    assert not suspects(localize(np.concatenate(turns)))
 
 
 def test_polarity_is_that_of_the_model():
