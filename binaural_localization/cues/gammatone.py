@@ -28,6 +28,8 @@ SHIFT_SECONDS = 0.01
 FRAMES_PER_BLOCK = round(BLOCK_SECONDS / SHIFT_SECONDS)
 HALF_TRUST_SNR = 100.0
 """The mixtures know no noise, so in a stream a band counts only well above it: by half at 20 dB."""
+HALF_MEAN_TRUST = 0.05
+"""A block counts by half if its bands have that trust, at 7 dB. Chosen on the tuning heads."""
 _TINY = np.float32(1e-18)
 _BLOCKS_PER_BAND = 128
 """Bands times blocks filtered at once, which keeps the work in the processor's cache."""
@@ -162,6 +164,8 @@ class GammatoneStream:
         frames = self.frames(heard.samples)
         total, noise = (power[:REAL] @ self._pooling for power in (heard.total, heard.noise))
         trust = np.min(total / (total + HALF_TRUST_SNR * noise + 1e-30), axis=0)
+        # The bands' trust shares out the block's weight, in which the noise has counted already.
+        trust /= trust.mean(axis=1, keepdims=True) + HALF_MEAN_TRUST
         share = heard.presence / np.maximum(frames.weights.sum(axis=(1, 2)), 1)
         return Cues(frames.values, frames.weights * (trust * share[:, None])[:, None])
 

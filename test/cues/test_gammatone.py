@@ -9,7 +9,9 @@ from binaural_localization.cues.gammatone import (
     hair_cells,
     time_difference,
 )
+from binaural_localization.cues.spectral import SpectralCues
 from binaural_localization.training.conditions import LEAD_BLOCKS, observe
+from testbed.sounds import talker
 
 ALL = np.arange(32)
 
@@ -89,3 +91,10 @@ def test_in_a_stream_a_band_counts_only_where_the_source_is_above_the_noise():
     weights = observe(GammatoneCues(), audio).weights[..., [10, 31]]
     heard, drowned = weights[26 - LEAD_BLOCKS :].sum(axis=(0, 1))
     assert heard > 20 * drowned
+
+
+def test_a_block_of_speech_in_noise_weighs_about_what_it_does_with_the_default_cues():
+    noise = np.random.default_rng(0).normal(0, 0.01, (32_000, 2))
+    audio = talker(30, 2, 16_000) + noise
+    own, default = (observe(c, audio).weights.sum() for c in (GammatoneCues(), SpectralCues()))
+    assert own > default / 2
