@@ -20,7 +20,7 @@ from binaural_localization.tracking.circle import COUNT, PRIOR, SIDE, Density, t
 from binaural_localization.tracking.fitted import FITTED, Fitted
 from binaural_localization.tracking.measurement import Measurement
 from binaural_localization.tracking.movement import Movement
-from binaural_localization.tracking.track import Track
+from binaural_localization.tracking.track import PAUSE_BLOCKS, Track
 
 MOST_TALKERS = 3
 EXPIRY_BLOCKS = blocks_in(10.0)
@@ -33,7 +33,9 @@ ECHO_SECONDS = 0.2
 LATENCIES = blocks_in(0.2)
 """Audio may be this many blocks later than its stamps say. Turns show how many it is."""
 SERVO_ODDS = 3.0
-"""That a block in which the servos may sound is theirs."""
+"""That a block in which the servos may sound is theirs, while nobody is known to be talking."""
+TALKED_OVER = 0.9
+"""The share of those blocks that a talker in mid-speech drowns. Chosen on the tuning heads."""
 RELEARNING = 0.02
 """The chance, in a block of a turn, that the latency or the servos' direction has changed."""
 
@@ -104,13 +106,17 @@ class Tracker:
         echo = math.exp(-self._since_hit * BLOCK_SECONDS / ECHO_SECONDS)
         self._since_hit *= not hit
         clutter = fitted.stray_hit * max(echo, babble**2) if hit else fitted.stray_faint
-        servo = SERVO_ODDS * float(self._servo.dot(heard)) if self._servos else 0.0
+        odds = servo = 0.0
+        if self._servos:
+            talking = sum([t.speaking for t in self.tracks if t.silent_blocks < PAUSE_BLOCKS])
+            odds = SERVO_ODDS * (1 - TALKED_OVER * talking)
+            servo = odds * float(self._servo.dot(heard))
         likelihood = self._in_time(heard, clutter + servo)
         means = [float(track.density.dot(likelihood)) for track in everyone]
         talkers = sum([track.speaking * mean for track, mean in zip(everyone, means, strict=True)])
         total = talkers + clutter + servo + 1e-12
         if self._servos:
-            learnt = self._servo * (SERVO_ODDS * heard + (total - servo)) / total
+            learnt = self._servo * (odds * heard + (total - servo)) / total
             self._servo = learnt + RELEARNING * (_UNIFORM - learnt)
         for track, mean in zip(everyone, means, strict=True):
             share = track.speaking * mean / total

@@ -9,6 +9,7 @@ from scipy.signal import resample_poly
 from binaural_localization import Localizer, angles, load_model
 from binaural_localization.acoustics.synthetic import coloured_noise, speech_like
 from testbed.sounds import MODEL, SPACING
+from testbed.speech import words
 
 RATE, BLOCK, FINE = 16_000, 640, 8
 
@@ -179,6 +180,16 @@ def test_servos_that_were_learnt_in_slow_turns_are_no_talker_in_a_long_fast_one(
     speed = np.abs(np.gradient(yaw, time))
     servo = heard_from(coloured_noise(rng, len(time), RATE, 3000) * np.sqrt(speed / 100), 60)
     assert not any(e.sources for e in listen(servo, yaw))
+
+
+@pytest.mark.parametrize(("servo_deg", "servo_power"), [(60, 1 / 400), (-30, 1 / 3000)])
+def test_a_talker_stays_active_over_the_servos(servo_deg, servo_power):
+    time, rng = times(5), np.random.default_rng(0)
+    yaw = np.interp(time, [1, 2, 3.5, 4.5], [0, 60, 60, 35])
+    power = servo_power * np.abs(np.gradient(yaw, time))
+    servo = heard_from(coloured_noise(rng, len(time), RATE, 3000) * np.sqrt(power), servo_deg)
+    talker = heard_from(0.2 * np.pad(words(2.5), (round(2.5 * RATE), 0)), 25 - yaw)
+    assert all(e.active for e in listen(servo + talker, yaw) if 3.5 < e.time < 4.8)
 
 
 def test_servo_noise_is_no_talker_and_a_fan_none_after_a_turn():
