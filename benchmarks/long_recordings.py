@@ -4,7 +4,7 @@ The sound is ten seconds of a talker who hardly pauses, repeated, at 48 kHz. The
 states at 50 Hz and truth at 25 Hz. That and a neck that never rests are the slowest case. An hour
 (`--times 180`) takes 700 MB of temporary space for two microphones.
 
-`check`, `demo` and a guided `calibrate` go at a person's pace, and `info` has no input that grows.
+`listen` and `demo` run in real time. `info` has no input that grows.
 """
 
 import argparse
@@ -127,6 +127,9 @@ CASES: dict[str, Callable[[Inputs], list[object]]] = {
     "simulate": lambda x: ["simulate", x.scene(), "-o", "scene.wav"],
     "train": lambda x: ["train", x.responses(), "-o", "model.npz"],
     "calibrate": lambda x: ["calibrate", x.takes(), "-o", "model.npz"],
+    "info": lambda x: ["info", x.head, "--plot", "model.png"],
+    "check": lambda x: ["check", x.wav(), "-m", x.head, "--azimuth", 30],
+    "demo": lambda x: ["demo", "--scene", x.scene(), "--duration", x.seconds],
     "listen": lambda x: ["listen", *x.device(), "-m", x.head, "--duration", x.seconds],
 }
 
@@ -158,7 +161,7 @@ def main() -> None:
     for case, microphones in product(arguments.cases, arguments.microphones):
         _, small_cpu, small_megabytes = measure(case, microphones, 1)
         wall, cpu, megabytes = measure(case, microphones, times)
-        speed = "-" if case == "train" else f"{SMALL_SECONDS * times / wall:.0f}"
+        speed = "-" if case in ("train", "info") else f"{SMALL_SECONDS * times / wall:.0f}"
         seconds = (f"{one:.1f}" for one in (small_cpu, cpu, wall))
         rows.append(
             [case, str(microphones), *seconds, speed, f"{small_megabytes:.0f}", f"{megabytes:.0f}"]
