@@ -16,7 +16,7 @@ from itertools import count
 import numpy as np
 
 from binaural_localization.audio.timebase import BLOCK_SECONDS, blocks_in
-from binaural_localization.tracking.circle import COUNT, PRIOR, SIDE, Density, turned
+from binaural_localization.tracking.circle import COUNT, PRIOR, SIDE, Density, each_turned, turned
 from binaural_localization.tracking.fitted import FITTED, Fitted
 from binaural_localization.tracking.measurement import Measurement
 from binaural_localization.tracking.movement import Movement
@@ -162,7 +162,7 @@ class Tracker:
             return heard
         # A block's frames are centred three quarters of a block before its end.
         yaws = (0.25 * path[age] + 0.75 * path[age + 1] for age in range(LATENCIES))
-        each = np.array([turned(heard, self._degrees - round(yaw)) for yaw in yaws])
+        each = each_turned(heard, [self._degrees - round(yaw) for yaw in yaws])
         likelihood: Density = self._latency.dot(each)
         known = sum([track.speaking * track.density for track in self.tracks], 0 * _UNIFORM)
         learnt = self._latency * (each.dot(known) + clutter + self.newcomer.speaking)
