@@ -11,7 +11,7 @@ import numpy as np
 
 from binaural_localization import angles
 from binaural_localization.audio.recording import ReadOptions
-from binaural_localization.bags.files import is_bag
+from binaural_localization.bags.files import INDEX, is_bag
 from binaural_localization.calibration.assessment import assess
 from binaural_localization.calibration.channels.choice import reading_of
 from binaural_localization.calibration.channels.faults import named
@@ -99,7 +99,7 @@ def command(
     check_output(output, input_files(source))
     if source is not None and (device is not None or azimuths):
         raise click.UsageError("--device and --azimuths are for recording. Leave out SOURCE.")
-    from_bag = source is not None and (source.name == "metadata.yaml" or is_bag(source))
+    from_bag = source is not None and (source.name == INDEX or is_bag(source))
     if not from_bag and (stream.mounting_yaw or stream.centre or stream.neck_sign < 0):
         raise click.UsageError(
             "--mounting-yaw, --neck-centre and --neck-reversed are for a bag. The model of takes "

@@ -1,6 +1,5 @@
 """The options of the commands that read a file or a bag."""
 
-import os
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
@@ -14,6 +13,7 @@ from binaural_localization.audio.recording import ReadOptions
 from binaural_localization.cli.options import Number, ears_option, speech_model_option
 from binaural_localization.localization.activity import DEFAULT_THRESHOLD
 from binaural_localization.localization.stream_settings import StreamSettings
+from binaural_localization.text_file import user_path
 from binaural_localization.voices.silero import AUTO, open_speech_model
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -118,7 +118,7 @@ stream_options = _gathered(
 def speech_model_path(stream: StreamSettings) -> Path | None:
     """The file that --speech-model names, which is an input like any other."""
     choice = stream.speech_choice
-    return Path(os.path.expanduser(choice)) if choice and choice != AUTO else None  # noqa: PTH111
+    return user_path(choice) if choice and choice != AUTO else None
 
 
 def speech_notes(stream: StreamSettings) -> list[str]:

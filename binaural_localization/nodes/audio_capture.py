@@ -4,7 +4,6 @@ import threading
 import time
 from contextlib import closing
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from binaural_localization.nodes.plumbing.clock import ros_time_at
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Diagnostics, Report
 from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
 from binaural_localization.settings import setting
+from binaural_localization.text_file import user_path
 
 RETRY_SECONDS = 1.0
 OVERFLOW_WARNING_SECONDS = 5.0
@@ -137,5 +137,5 @@ def _microphones_in(model: str) -> Microphones:
         array = read_array(name)
         return Microphones(len(array.positions), array.channels)
     # Any other name is of two ears, or is a file that only the localizer's computer has.
-    path = Path(model.strip()).expanduser()
+    path = user_path(model.strip())
     return stored_microphones(path) if path.is_file() else NO_MODEL

@@ -5,7 +5,6 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from std_msgs.msg import String
@@ -31,6 +30,7 @@ from binaural_localization.nodes.plumbing.neck import NeckTopics
 from binaural_localization.nodes.plumbing.parameters import ConfigurableNode, Parameters
 from binaural_localization.nodes.plumbing.qos import LATCHED
 from binaural_localization.settings import setting
+from binaural_localization.text_file import user_path
 
 TICK_SECONDS = 0.1
 PACE = 0.5
@@ -98,7 +98,7 @@ class CalibratorNode(ConfigurableNode):
         self.parameters = Parameters(self, CalibratorParameters)
         given = self.parameters.current
         self.finished = False
-        self._output = Path(given.output).expanduser().absolute()
+        self._output = user_path(given.output).absolute()
         check_output(self._output)
         self._writer = TakeWriter(self._output, given.array_channels)
         self._centre, limits = given.neck.centre, given.neck.limits

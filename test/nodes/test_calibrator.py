@@ -102,6 +102,12 @@ def test_it_does_not_start_without_a_description_of_the_neck(ros, tmp_path):
     assert "Traceback" not in calibrator.log
 
 
+def test_an_output_may_begin_with_a_tilde_that_is_nobodys_home(ros, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ros.add("calibrator", output="~old.npz", **SWEEP)
+    ros.diagnosis("calibrator", "Waiting for joint_states")
+
+
 def test_it_does_not_turn_a_neck_that_does_not_turn_the_microphones(ros, tmp_path):
     with pytest.raises(BinauralError, match="Record round the robot"):
         ros.add("calibrator", output=str(tmp_path / "head.npz"), microphones_on="body", **SWEEP)
