@@ -116,6 +116,17 @@ def test_the_player_moves_every_topic_that_it_plays_away_from_the_robot():
     assert "my bag" in words and "--loop" not in words
 
 
+def test_a_mono_topic_for_each_microphone_is_recorded_and_played_apart(tmp_path):
+    mine = tmp_path / "mine.yaml"
+    mine.write_text("/**: {ros__parameters: {channel_topics: [/mic/right, /mic/left]}}")
+    pattern = after("--regex", planned("hearing", record="bag", params_file=mine)["record"].words)
+    assert re.search(pattern, "/mic/left") and re.search(pattern, "/mic/right")
+    steps = planned("replay", **REQUIRED["replay"], params_file=mine)
+    first, second = steps["localizer"].parameters["channel_topics"]
+    moved = {f"/mic/right:=/replay/{first}", f"/mic/left:=/replay/{second}"}
+    assert moved <= set(steps["player"].words)
+
+
 def test_a_replay_keeps_its_voices_and_frames_from_the_robot():
     moved = planned("replay", **REQUIRED["replay"])["localizer"].remappings
     assert moved["/humans/voices/tracked"] == "/replay/humans/voices/tracked"

@@ -6,6 +6,9 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 from binaural_localization.errors import BinauralError
 from binaural_localization.shipped import shipped_path
@@ -83,3 +86,18 @@ class Arguments:
                 "or leave it out and describe your robot in params_file."
             )
         return [str(profile), own]
+
+    def localizer_parameter(self, name: str, default: Any) -> Any:
+        """From the last of the parameter files that sets it."""
+        value = default
+        for file in self.parameter_files():
+            try:
+                for nodes, section in (yaml.safe_load(Path(file).read_bytes()) or {}).items():
+                    if posixpath.basename(nodes) in ("localizer", "*", "**"):
+                        value = section.get("ros__parameters", {}).get(name, value)
+            except (yaml.YAMLError, AttributeError, TypeError) as error:
+                raise BinauralError(
+                    f"{file} is not a parameter file. It needs a node's name, `ros__parameters:` "
+                    f"below that, and then `name: value` lines. ({error})"
+                ) from None
+        return value

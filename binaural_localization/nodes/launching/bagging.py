@@ -43,6 +43,13 @@ def player(given: Arguments) -> Command:
     return Command("player", [*words, *(f"{old}:={new}" for old, new in moved.items())])
 
 
+def mono_topics(given: Arguments) -> dict[str, str]:
+    """The localizer's `channel_topics`, by the names that they have in a replay."""
+    topics = given.localizer_parameter("channel_topics", [])
+    topics = topics if isinstance(topics, list) else []  # The localizer says what is wrong.
+    return {f"audio/channel{index}": str(topic) for index, topic in enumerate(topics)}
+
+
 def _inputs(given: Arguments) -> dict[str, str]:
     """The topic that stands for each of the localizer's own names."""
     audio = given["audio_topic"]
@@ -51,4 +58,5 @@ def _inputs(given: Arguments) -> dict[str, str]:
         "audio_info": posixpath.join(posixpath.dirname(audio), "audio_info"),
         "joint_states": given["joint_states_topic"],
         "odom": given["odom_topic"],
+        **mono_topics(given),
     }

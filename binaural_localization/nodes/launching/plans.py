@@ -7,9 +7,9 @@ from dataclasses import replace
 from binaural_localization.errors import BinauralError
 from binaural_localization.nodes.frames.voice_names import TRACKED
 from binaural_localization.nodes.launching.arguments import Arguments
-from binaural_localization.nodes.launching.bagging import REPLAY, player, recorder
+from binaural_localization.nodes.launching.bagging import REPLAY, mono_topics, player, recorder
 from binaural_localization.nodes.launching.processes import Note, RosNode, Step, Value
-from binaural_localization.nodes.launching.viewing import NOT_DRAWN, RVIZ, localizer_frame, rviz
+from binaural_localization.nodes.launching.viewing import NOT_DRAWN, RVIZ, fixed_frame, rviz
 from binaural_localization.nodes.plumbing.isolation import loopback_variables
 from binaural_localization.shipped import shipped_path
 
@@ -19,7 +19,7 @@ def hearing(given: Arguments) -> Iterator[Step]:
     if given.flag("rviz"):
         if RVIZ not in given.packages:
             raise BinauralError("rviz2 is not installed. Install it, or leave out rviz:=true.")
-        frame = given["rviz_frame"] or localizer_frame(given.parameter_files())
+        frame = fixed_frame(given)
         yield replace(rviz(given.namespace(), frame), parameters=given.flags("use_sim_time"))
     if given.flag("capture"):
         yield _on_robot(given, "audio_capture", inputs, **given.texts("model", "device"))
@@ -46,11 +46,13 @@ def replay(given: Arguments) -> Iterator[Step]:
     files, on_bag_time = given.parameter_files(), {"use_sim_time": True}
     apart = {topic: REPLAY + topic for topic in ("/clock", "/tf", "/tf_static", TRACKED)}
     if given.flag("rviz") and RVIZ in given.packages:
-        frame = given["rviz_frame"] or localizer_frame(files)
-        yield replace(rviz(REPLAY, frame), parameters=on_bag_time, remappings=apart)
+        yield replace(rviz(REPLAY, fixed_frame(given)), parameters=on_bag_time, remappings=apart)
     elif given.flag("rviz"):
         yield NOT_DRAWN
-    yield RosNode("localizer", REPLAY, files, {"model": given["model"], **on_bag_time}, apart)
+    parameters: dict[str, Value] = {"model": given["model"], **on_bag_time}
+    if played := list(mono_topics(given)):
+        parameters["channel_topics"] = played
+    yield RosNode("localizer", REPLAY, files, parameters, apart)
     yield player(given)
 
 
