@@ -60,8 +60,8 @@ USES = (
     Use("azimuth", ("sound/azimuth",)),
     Use("the voice", ("sound/voice",)),
     Use("every topic", tuple(TYPES)),
-    Use("turning a neck", ("sound/posterior_stamped", "sound/talkers"), 50),
-    Use("a neck at 1 kHz", ("sound/posterior_stamped", "sound/talkers"), 1000),
+    Use("turning a neck", ("sound/talkers",), 50),
+    Use("a neck at 1 kHz", ("sound/talkers",), 1000),
 )
 
 

@@ -12,8 +12,7 @@ from binaural_localization.behaviour.habituation import Habituation
 from binaural_localization.behaviour.settings import TurningSettings
 from binaural_localization.behaviour.talker import FIRST_GUESS, PAUSE, Talker
 from binaural_localization.tracking.source import Source
-from binaural_localization.tracking.track import SAME_PLACE
-from binaural_localization.tracking.tracker import CONFIRMING_SECONDS
+from binaural_localization.tracking.talkers import CONFIRMING_SECONDS, SAME_PLACE
 
 SURE_OF_SPEECH = 0.75
 """The probability that it takes to turn to someone new. On the attention benchmark's tuning half it

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from binaural_localization import angles
 from binaural_localization.angles import lateral
 from binaural_localization.behaviour.talker import Talker
-from binaural_localization.tracking.track import SAME_PLACE
+from binaural_localization.tracking.talkers import SAME_PLACE
 
 STOP = 3.0
 """Seconds. A reader 4 dB above the noise goes unheard for up to 2.6 s."""

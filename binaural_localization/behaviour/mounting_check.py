@@ -13,7 +13,7 @@ from binaural_localization.behaviour.state import State
 from binaural_localization.behaviour.talker import Talker
 from binaural_localization.behaviour.wrong_way import DOUBT_SECONDS
 from binaural_localization.localization.mounting import Mounting
-from binaural_localization.tracking.tracker import CONFIRMING_SECONDS
+from binaural_localization.tracking.talkers import CONFIRMING_SECONDS
 
 TOLERANCE = math.radians(8)
 """By how much a talker's angle may be misjudged on a head that the model does not know."""

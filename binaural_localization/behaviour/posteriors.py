@@ -12,8 +12,7 @@ from numpy.typing import ArrayLike
 from binaural_localization import angles
 from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.tracking.source import Source
-from binaural_localization.tracking.track import SAME_PLACE
-from binaural_localization.tracking.tracker import MOST_TALKERS
+from binaural_localization.tracking.talkers import MOST_TALKERS, SAME_PLACE
 
 WIDTH = math.radians(15)
 """Probability this close to a direction counts for it."""

@@ -8,8 +8,13 @@ from dataclasses import dataclass
 from binaural_localization import angles
 from binaural_localization.audio.timebase import blocks_in
 from binaural_localization.tracking.source import Source
-from binaural_localization.tracking.track import PAUSE_BLOCKS, SAME_PLACE, STRANGER
-from binaural_localization.tracking.tracker import CONFIRMING_SECONDS, EXPIRY_BLOCKS
+from binaural_localization.tracking.talkers import (
+    CONFIRMING_SECONDS,
+    EXPIRY_BLOCKS,
+    PAUSE_BLOCKS,
+    SAME_PLACE,
+    STRANGER,
+)
 
 # Those without a source are choices of design, which `benchmarks.turning` measures together.
 PAUSE = 0.4

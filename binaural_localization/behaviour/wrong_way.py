@@ -14,7 +14,7 @@ from collections import deque
 from binaural_localization import angles
 from binaural_localization.audio.timebase import blocks_in
 from binaural_localization.behaviour.talker import PAUSE, Talker
-from binaural_localization.tracking.track import SAME_PLACE
+from binaural_localization.tracking.talkers import SAME_PLACE
 
 RUNAWAY_TURN, SLIDE_SECONDS = math.radians(40), 4.0
 """A slide through such a turn, within such a time, is no error of the estimate's."""

@@ -68,14 +68,13 @@ class HeadTurnerNode(ConfigurableNode):
         self._announced = Int32(data=NOBODY)
         self._attended.publish(self._announced)
         self.create_subscription(Int32, "~/attend_to", self._on_attend_to, 10)
-        self._posteriors = self.create_subscription(
-            LaserScan, "sound/posterior_stamped", self._on_posterior, 10
-        )
         self._tracks = self.create_subscription(PointCloud2, "sound/talkers", self._on_tracks, 10)
+        self._posteriors = self._subscribe_to_posteriors()
+        self._posterior_topic = self._posteriors.topic_name
         self._mute, self._speaking = Mute(self, self._on_mute), Speaking(self, self._on_speaking)
         self.create_subscription(Float32, "sound/miswiring", self._on_miswiring, LATCHED)
         self.create_service(SetBool, "~/enable", self._on_enable)
-        self.create_timer(TICK_SECONDS, self._step)
+        self.create_timer(TICK_SECONDS, self._tick)
         Diagnostics(self, self._report, given.neck.neck_joint)
 
     def destroy_node(self) -> None:
@@ -85,6 +84,20 @@ class HeadTurnerNode(ConfigurableNode):
 
     def _on_change(self, parameters: HeadTurnerParameters) -> None:
         self.turner.settings = parameters.turning
+
+    def _subscribe_to_posteriors(self) -> Any:
+        return self.create_subscription(
+            LaserScan, "sound/posterior_stamped", self._on_posterior, 10
+        )
+
+    def _tick(self) -> None:
+        # Posteriors that would be ignored are not taken: each costs as much as acting on tracks.
+        if not self.count_publishers(self._tracks.topic_name):
+            self._posteriors = self._posteriors or self._subscribe_to_posteriors()
+        elif self._posteriors:
+            self.destroy_subscription(self._posteriors)
+            self._posteriors = None
+        self._step()
 
     def _on_tracks(self, cloud: Any) -> None:
         if (sources := talker_cloud.sources_in(cloud)) is not None:
@@ -141,7 +154,7 @@ class HeadTurnerNode(ConfigurableNode):
         return response
 
     def _count_localizers(self) -> int:
-        return max(self.count_publishers(x.topic_name) for x in (self._posteriors, self._tracks))
+        return max(map(self.count_publishers, (self._posterior_topic, self._tracks.topic_name)))
 
     def _step(self) -> None:
         self._neck.poll()
@@ -161,7 +174,7 @@ class HeadTurnerNode(ConfigurableNode):
             if drive
         }
         if self.turner.enabled:
-            topic = self._posteriors.topic_name
+            topic = self._posterior_topic
             if self._count_localizers() > 1:
                 return Report(ERROR, TWO_LOCALIZERS.format(topic), values)
             if problem:

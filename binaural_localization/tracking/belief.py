@@ -11,7 +11,8 @@ from binaural_localization.tracking.measurement import Measurement
 from binaural_localization.tracking.movement import Movement
 from binaural_localization.tracking.posterior import BINS, Place, locator_for
 from binaural_localization.tracking.source import Source
-from binaural_localization.tracking.track import SAME_PLACE, Track
+from binaural_localization.tracking.talkers import SAME_PLACE
+from binaural_localization.tracking.track import Track
 from binaural_localization.tracking.tracker import Tracker
 
 SPEAKING_BLOCKS = blocks_in(0.4)

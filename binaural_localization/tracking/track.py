@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from binaural_localization import angles
-from binaural_localization.audio.timebase import BLOCK_SECONDS, blocks_in
+from binaural_localization.audio.timebase import BLOCK_SECONDS
 from binaural_localization.tracking.circle import (
     AZIMUTHS,
     COUNT,
@@ -23,13 +23,12 @@ from binaural_localization.tracking.circle import (
     turned,
 )
 from binaural_localization.tracking.measurement import Measurement
+from binaural_localization.tracking.talkers import PAUSE_BLOCKS, SAME_PLACE, STRANGER
 
 SPEEDS = np.radians(np.linspace(-50, 50, 7)).astype(np.float32)
 """Radians a second: up to a stroll of 1.3 m/s at 1.5 m."""
 STANDING_SECONDS, WALKING_SECONDS, PACE_SECONDS = 30.0, 5.0, 1.5
 """The mean times for which a talker stands, walks, and keeps one speed."""
-PAUSE_BLOCKS = blocks_in(0.8)
-"""After a longer silence, nothing is known of a talker's speed."""
 MEMORY_SECONDS = 1.5
 """Of how a talker's sound has fitted, and which way it has leant."""
 TURN_STEP = 3
@@ -39,10 +38,6 @@ SLIP = math.radians(1.2), math.radians(3.0)
 30°, which is how adults' heads, and talkers' heights, bend an angle."""
 MOST_STEPS = 10
 """That error is bounded, so it grows for no more than these while the talker is not heard."""
-STRANGER = 0.2
-"""The chance that a voice from about here, after a pause, is another's, on either side."""
-SAME_PLACE = math.radians(12)
-"""Two people side by side, 0.5 m apart, are further apart than this up to 2.4 m away."""
 
 _OFFSETS = angles.wrap(AZIMUTHS - AZIMUTHS[:, None])
 _BLUR = kernel(_OFFSETS / (SLIP[0] + (SLIP[1] - SLIP[0]) * np.sin(AZIMUTHS[:, None]) ** 4))

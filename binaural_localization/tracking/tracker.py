@@ -20,12 +20,14 @@ from binaural_localization.tracking.circle import COUNT, PRIOR, SIDE, Density, e
 from binaural_localization.tracking.fitted import FITTED, Fitted
 from binaural_localization.tracking.measurement import Measurement
 from binaural_localization.tracking.movement import Movement
-from binaural_localization.tracking.track import PAUSE_BLOCKS, Track
+from binaural_localization.tracking.talkers import (
+    CONFIRMING_SECONDS,
+    EXPIRY_BLOCKS,
+    MOST_TALKERS,
+    PAUSE_BLOCKS,
+)
+from binaural_localization.tracking.track import Track
 
-MOST_TALKERS = 3
-EXPIRY_BLOCKS = blocks_in(10.0)
-CONFIRMING_SECONDS = 0.1
-"""Of sound from one place: longer than a click."""
 SHARING = 0.05
 """Two tracks that each have this share of a block are merged, if they are in one place."""
 ECHO_SECONDS = 0.2

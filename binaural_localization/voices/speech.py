@@ -11,7 +11,7 @@ from scipy.special import logit
 from binaural_localization.audio.timebase import block_decay, block_length, blocks_in
 from binaural_localization.tracking.belief import SPEAKING_BLOCKS
 from binaural_localization.tracking.source import Source
-from binaural_localization.tracking.track import PAUSE_BLOCKS
+from binaural_localization.tracking.talkers import PAUSE_BLOCKS
 from binaural_localization.voices import silero
 from binaural_localization.voices.block import Block
 from binaural_localization.voices.frames import Array, Frames, Spectrum, Synthesis, coarse_bins

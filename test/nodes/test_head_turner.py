@@ -234,3 +234,16 @@ def test_the_service_and_the_mute_topic_hold_it_still(ros):
     assert not commands
     mute.publish(Bool(data=False))
     ros.wait_for(lambda: commands)
+
+
+def test_posteriors_are_taken_only_while_nobody_publishes_tracks(ros):
+    commands = ros.listen(TIAGO_TOPIC, JointTrajectory)
+    ros.add("head_turner", **profile("tiago"))
+    world = World(ros, None, head_1_joint=0.0, head_2_joint=0.0)
+    tracks = ros.publisher("sound/talkers", PointCloud2)
+    ros.wait_for(lambda: not ros.node.count_subscribers("sound/posterior_stamped"))
+
+    ros.node.destroy_publisher(tracks)
+    world.azimuth_deg = 40
+    ros.wait_for(lambda: commands)
+    assert commands[0].points[-1].positions[0] == pytest.approx(math.radians(40), abs=0.02)

@@ -3,7 +3,7 @@ import random
 from rclpy.validate_full_topic_name import validate_full_topic_name
 
 from binaural_localization.nodes.frames.voice_names import NUMBERS, RESTING, VoiceNames
-from binaural_localization.tracking.tracker import MOST_TALKERS
+from binaural_localization.tracking.talkers import MOST_TALKERS
 
 
 def test_weeks_of_talkers_beside_a_television_use_a_small_stock_of_names():
