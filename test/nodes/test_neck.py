@@ -181,6 +181,7 @@ def test_another_clients_tilt_is_completed_even_in_mid_turn(ros, kind):
     robot.talker = 80
     ros.wait_for(lambda: robot.pan > 10)
     robot.another_client(robot.pan, -30)
+    time.sleep(0.05)  # So that our next setpoint is due before that command has been read.
     robot.reaches(80)
     assert robot.tilt == pytest.approx(-30, abs=0.5)
 

@@ -19,6 +19,7 @@ from binaural_localization.localization.mounting import TiltConvention
 from binaural_localization.localization.yaw import STALE_AFTER, HeadYaw
 from binaural_localization.nodes.plumbing import clock, neck_messages
 from binaural_localization.nodes.plumbing.diagnostics import ERROR, OK, WARN, Report
+from binaural_localization.nodes.plumbing.polling import take_stamped
 from binaural_localization.nodes.plumbing.yaw_input import YawInput
 
 _LEVELS = {Hindrance.GIVING_WAY: OK, Hindrance.NOT_FOLLOWING: WARN}
@@ -48,8 +49,7 @@ class NeckTopics:
         self._latest, self._rewound = 0.0, 0.0
         self.neck = Neck(settings, self._steady_time, self._send)
         self.head = _Joints(node, self.neck)
-        self.poll = YawInput(node, self.head).poll
-        """Brings `head` and `neck` up to date. `problem` does that itself."""
+        self._yaw_input = YawInput(node, self.head)
 
         type_name = neck_messages.COMMAND_TYPES[settings.command_type]
         if (command_type := message_class(type_name)) is None:
@@ -62,7 +62,7 @@ class NeckTopics:
         except InvalidTopicNameException as error:
             raise BinauralError(f"command_topic is not a topic's name. {error}") from None
         self._ours: deque[Any] = deque(maxlen=4 * qos_profile_sensor_data.depth)
-        node.create_subscription(
+        self._commands = node.create_subscription(
             command_type, settings.command_topic, self._on_command, qos_profile_sensor_data
         )
         period = 1 / settings.command_rate_hz
@@ -72,6 +72,11 @@ class NeckTopics:
             else clock.steady_timer(node, period, self._send_setpoint)
         )
         self._stream.cancel()
+
+    def poll(self) -> None:
+        """Bring `head` and `neck` up to date. `problem` does that itself."""
+        self._yaw_input.poll()
+        self._take_commands()
 
     def problem(self) -> Report | None:
         """Why the neck cannot be commanded now, if so."""
@@ -135,9 +140,15 @@ class NeckTopics:
         self._publisher.publish(self._ours[-1])
 
     def _send_setpoint(self) -> None:
+        self._take_commands()
         self.neck.gate.stream(self.neck.clock())
         if not self.neck.gate.is_moving(self.neck.clock()):
             self._stream.cancel()
+
+    def _take_commands(self) -> None:
+        """The executor may run their callback only after one of ours has overwritten them."""
+        for message, _ in take_stamped(self._commands):
+            self._on_command(message)
 
     def _on_command(self, message: Any) -> None:
         seconds = neck_messages.duration(self._settings, message)
