@@ -1,13 +1,13 @@
 """How soon `active` begins and ends in the rooms, and how often noise sets it."""
 
-import argparse
-
 import numpy as np
 
+from benchmarks.command_line import split_parser
 from benchmarks.corpus import ROOMS, SPEECH_RATE, Split, speech
 from benchmarks.scenes import Noise, anechoic, noise, room_responses, room_scenes
 from binaural_localization import Localizer, Model
 from binaural_localization.acoustics.rooms import Audio, convolve
+from binaural_localization.audio.timebase import BLOCK_SECONDS, blocks_in
 from binaural_localization.cli.console import print_table
 from binaural_localization.training.trainer import train
 
@@ -35,12 +35,9 @@ def false_alarms(model: Model, kind: str, split: Split, trials: int, change: boo
     rng, shares = np.random.default_rng(5), []
     for room in ROOMS[split] * 2 * trials:
         audio = noise(rng, room_responses(room), kind, NOISE_SECONDS * SPEECH_RATE)
-        before = (
-            0.1
-            * noise(rng, room_responses(room), "fan", 4 * SPEECH_RATE)[: 4 * SPEECH_RATE * change]
-        )
-        times = active_times(model, np.concatenate((before, audio))) - 4 * change
-        shares.append(np.sum(times > 3) / 25 / (NOISE_SECONDS - 3))
+        fan = 0.1 * noise(rng, room_responses(room), "fan", 4 * SPEECH_RATE)
+        times = active_times(model, np.concatenate((fan, audio)) if change else audio) - 4 * change
+        shares.append(np.sum(times > 3) / blocks_in(NOISE_SECONDS - 3))
     return f"{100 * np.mean(shares):.2f}"
 
 
@@ -54,7 +51,9 @@ def monologues(model: Model, split: Split) -> None:
         times = active_times(model, heard[start:][: len(background)] / heard.std() + background)
         period = len(recording) / SPEECH_RATE
         firsts.append(times[0])
-        shares.append([np.sum(times < period), np.sum(times > 60 - period)] / np.array(25 * period))
+        shares.append(
+            [np.sum(times < period), np.sum(times > 60 - period)] / np.array(period / BLOCK_SECONDS)
+        )
     median, late = np.percentile(firsts, (50, 95))
     print(f"\nA stream that opens mid-word is active after {median:.2f} s (95 %: {late:.2f} s).")
     first, last = np.mean(shares, axis=0)
@@ -62,8 +61,7 @@ def monologues(model: Model, split: Split) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", choices=("tuning", "report"), default="report")
+    parser = split_parser(__doc__)
     parser.add_argument("--trials", type=int, default=4)
     options = parser.parse_args()
     model = train(anechoic(options.split))

@@ -3,13 +3,13 @@
 Each is asked where the talker is after a second of speech. The peers are told when it began.
 """
 
-import argparse
 import math
 from collections.abc import Callable
 
 import numpy as np
 
 from benchmarks import odas, peers
+from benchmarks.command_line import split_parser
 from benchmarks.corpus import SPEECH_RATE, Split
 from benchmarks.world.arrays import FOUR, GEOMETRIES, LEAD, NOISES, Take, takes
 from benchmarks.world.ears import Array
@@ -94,8 +94,7 @@ def _report(split: Split, name: str, positions: Array, cramped: bool, with_peers
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", choices=GEOMETRIES, default="report")
+    parser = split_parser(__doc__)
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
     if not odas.is_installed():

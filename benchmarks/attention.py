@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks import corpus
+from benchmarks.command_line import share
 from benchmarks.corpus import SPEECH_RATE, Split, utterance
-from benchmarks.turning.plan import Plan, command, share
+from benchmarks.turning.plan import Plan, command
 from benchmarks.turning.scenes import FIRST_WORD, TALKER_DB
 from benchmarks.voices.sounds import others, sounding_power
 from binaural_localization.behaviour.settings import TurningSettings

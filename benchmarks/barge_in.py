@@ -1,12 +1,12 @@
 """A person who speaks 10 dB below the robot's own voice, and that voice alone."""
 
-import argparse
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from benchmarks.command_line import split_parser
 from benchmarks.corpus import HEADS, SPEECH_RATE, Split, utterance
 from benchmarks.scenes import noise
 from benchmarks.world import ears
@@ -83,8 +83,7 @@ def outcome(take: Take, speaking: bool) -> tuple[bool, bool]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", choices=HEADS, default="report")
+    parser = split_parser(__doc__)
     split, rows = parser.parse_args().split, []
     for name, setup in setups(split).items():
         heard = list(takes(split, *setup))

@@ -1,12 +1,12 @@
 """The shipped `kemar` model on heads that it has never heard, held still, in quiet."""
 
-import argparse
 import math
 
 import numpy as np
 from scipy.signal import resample_poly
 
-from benchmarks.corpus import HEADS, ROOMS, SPEECH_RATE, Split, data_dir, utterance
+from benchmarks.command_line import split_parser
+from benchmarks.corpus import HEADS, ROOMS, SPEECH_RATE, Split, head_file, utterance
 from benchmarks.scenes import heard_through, room_responses
 from benchmarks.turning import scenes as turning_scenes
 from binaural_localization import Localizer, Model, load_model
@@ -56,8 +56,7 @@ def worst_errors(model: Model, head: HeadResponses, level_db: float, split: Spli
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", choices=("tuning", "report"), default="report")
+    parser = split_parser(__doc__)
     parser.add_argument("--trials", type=int, default=4, help="per azimuth")
     options = parser.parse_args()
     kemar, rooms = load_model("kemar"), map(room_responses, ("Anechoic", *ROOMS[options.split]))
@@ -77,7 +76,7 @@ def main() -> None:
     print_table(headers, [row(*case, options.split, options.trials) for case in cases], left=1)
 
     print("\nTU Berlin, front, 2 s of speech: the worst azimuth's error in degrees")
-    berlin = part(read_sofa(data_dir() / "heads" / "KEMAR_HRTFs_lfcorr.sofa"), True)
+    berlin = part(read_sofa(head_file("TU Berlin")), True)
     rows = [
         [str(rate), str(level), *worst_errors(kemar, berlin.resampled(rate), level, options.split)]
         for rate in (16_000, 44_100, 48_000)

@@ -17,7 +17,7 @@ from scipy.signal import lfilter, resample_poly
 from benchmarks import odas, peers
 from benchmarks.corpus import data_dir
 from benchmarks.world.models import bare_model, model_for
-from binaural_localization import Localizer
+from binaural_localization import Localizer, angles
 from binaural_localization.acoustics.rooms import Audio
 from binaural_localization.cli.console import print_table
 from binaural_localization.evaluation import scores
@@ -111,7 +111,7 @@ def errors(take: Take) -> np.ndarray:
     """(2, active blocks) in degrees: ours, and GCC-PHAT's."""
     estimates = Localizer(model_for(f"pair:{take.spacing}"), take.rate).process(take.audio)
     times, azimuths = np.reshape([(e.time, e.azimuth) for e in estimates if e.active], (-1, 2)).T
-    return scores.errors_deg([np.arcsin(np.sin(azimuths)), gcc_phat(take, times)], take.lateral)
+    return scores.errors_deg([angles.lateral(azimuths), gcc_phat(take, times)], take.lateral)
 
 
 def row(name: str, by_take: list[np.ndarray]) -> list[str]:

@@ -3,13 +3,13 @@
 The report half has the measured Surrey rooms, and the tuning half simulated ones.
 """
 
-import argparse
 import itertools
 
 import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks import peers
+from benchmarks.command_line import split_parser
 from benchmarks.corpus import ROOMS, SPEECH_RATE, Split
 from benchmarks.scenes import NOISES, Noise, anechoic, room_scenes
 from binaural_localization import Localizer, Model, angles
@@ -109,8 +109,7 @@ def within_5(errors_deg: np.ndarray) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", choices=("tuning", "report"), default="report")
+    parser = split_parser(__doc__)
     parser.add_argument("--trials", type=int, default=4, help="per room, noise and azimuth")
     options = parser.parse_args()
 

@@ -1,9 +1,8 @@
 """Two people talking at once in an office, and one who must not become two."""
 
-import argparse
-
 import numpy as np
 
+from benchmarks.command_line import share, split_parser
 from benchmarks.corpus import ROOMS, SPEECH_RATE
 from benchmarks.scenes import anechoic, heard_through, room_responses
 from binaural_localization import Localizer
@@ -12,8 +11,7 @@ from binaural_localization.training.trainer import train
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", choices=("tuning", "report"), default="report")
+    parser = split_parser(__doc__)
     parser.add_argument("--scenes", type=int, default=500)
     options = parser.parse_args()
     model, rng = train(anechoic(options.split)), np.random.default_rng(7)
@@ -33,8 +31,7 @@ def main() -> None:
         alone = Localizer(model, SPEECH_RATE).process(one)
         split_in_two.append(len({source.id for e in alone for source in e.sources}) > 1)
     for label, outcomes in (("Both found within 5°", both), ("One tracked as two", split_in_two)):
-        low, high = scores.share_interval(float(np.mean(outcomes)), len(outcomes))
-        print(f"{label}: {np.mean(outcomes):.1%} ({low:.1%} to {high:.1%})")
+        print(f"{label}: {share(outcomes)}")
 
 
 if __name__ == "__main__":

@@ -3,11 +3,11 @@
 python -m benchmarks.calibration [rooms] [sweep] [arrays] [check] [real]
 """
 
-import argparse
 import tempfile
 from pathlib import Path
 
 from benchmarks.calibration import arrays, check, ears
+from benchmarks.command_line import split_parser
 
 PARTS = {
     "rooms": ears.rooms,
@@ -19,10 +19,11 @@ PARTS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = split_parser(__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(PARTS))
-    parser.add_argument("--split", choices=("tuning", "report"), default="report")
     arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - PARTS.keys():
+        parser.error(f"There is no part called {unknown.pop()}.")
     with tempfile.TemporaryDirectory() as folder:
         for name in arguments.parts or PARTS:
             PARTS[name](arguments.split, Path(folder))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import resample_poly
 
-from benchmarks.corpus import SPEECH_RATE, Split, data_dir, speech
+from benchmarks.corpus import SPEECH_RATE, Split, head_file, speech
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.acoustics.rooms import Audio, convolve
 from binaural_localization.cli.console import note, print_table
@@ -208,7 +208,7 @@ def print_tests(errors: Errors) -> None:
 @click.option("--segments", default=8, help="Seconds of test per direction and repeat.")
 @click.option("--split", type=click.Choice(["report", "tuning"]), default="report")
 def main(repeats: int, segments: int, split: Split) -> None:
-    head = read_cipic(data_dir() / "cipic" / "subject_003_hrir_final.mat", rear=False)
+    head = read_cipic(head_file("CIPIC 003"), rear=False)
     errors: Errors = defaultdict(list)
     for repeat in range(repeats):
         note(f"Repeat {repeat + 1} of {repeats}")

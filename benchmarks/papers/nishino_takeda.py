@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.signal import resample_poly
 
-from benchmarks.corpus import SPEECH_RATE, Split, data_dir, utterance
+from benchmarks.corpus import SPEECH_RATE, Split, head_file, utterance
 from binaural_localization import angles
 from binaural_localization.acoustics import interpolation
 from binaural_localization.acoustics.responses import HeadResponses
@@ -24,10 +24,10 @@ from binaural_localization.evaluation.model_plots import draw_posterior_map
 from binaural_localization.evaluation.scores import errors_deg
 from binaural_localization.io.cipic import SAMPLE_RATE, read_cipic
 from binaural_localization.model.mixtures import Floats, Scorer
-from binaural_localization.model.model import Model
+from binaural_localization.model.model import AZIMUTHS, Model
 from binaural_localization.training.preparation import every
 from binaural_localization.training.recipes import frame_cues, in_trials
-from binaural_localization.training.trainer import AZIMUTHS, TrainingOptions, train
+from binaural_localization.training.trainer import TrainingOptions, train
 
 GRID = angles.grid(AZIMUTHS)
 INTERVALS = (10, 15, 30, 45, 60)
@@ -107,7 +107,7 @@ def main(trials: int, split: Split, figure: Path) -> None:
     sources = [babble(rng, split, 2) for _ in range(trials)]
     maps: dict[tuple[int, str], Floats] = {}
     for pinna in ("large", "small"):
-        head = read_cipic(data_dir() / "cipic" / f"{pinna}_pinna_final.mat")
+        head = read_cipic(head_file(f"CIPIC {pinna} pinna"))
         heard = [hear(sources, head.nearest(azimuth)) for azimuth in GRID]
         complete = train(head, TrainingOptions("cepstrum", speech=speech))
         print(f"\n{pinna} pinna; trained on all 72: {summary(log_posteriors(complete, heard))}")

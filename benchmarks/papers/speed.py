@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.corpus import data_dir
+from benchmarks.corpus import head_file
 from benchmarks.papers import plain_itld
 from benchmarks.papers.karthik_ghosh import hear, seconds_of_speech
 from binaural_localization.acoustics.rooms import Audio, convolve
@@ -52,7 +52,7 @@ def classify(audio: Audio, mixtures: Mixtures, bands: list[int], blocks_per_call
 
 def main() -> None:
     rng = np.random.default_rng(0)
-    head = read_cipic(data_dir() / "cipic" / "subject_003_hrir_final.mat", rear=False)
+    head = read_cipic(head_file("CIPIC 003"), rear=False)
     source = seconds_of_speech(rng, "tuning", 10)
     mixtures = joined([fit_frames(CUES, hear(rng, source, h), 0) for h in head.impulses], axis=1)
     audio = convolve(seconds_of_speech(rng, "report", SECONDS), head.impulses[DIRECTION])
@@ -74,7 +74,7 @@ def main() -> None:
     ]
     print_table(["itld at 44.1 kHz", "ms per s", "times faster", "right"], rows, left=1)
     heads = {
-        "TU Berlin KEMAR": partial(read_sofa, data_dir() / "heads" / "KEMAR_HRTFs_lfcorr.sofa"),
+        "TU Berlin KEMAR": partial(read_sofa, head_file("TU Berlin")),
         "pair:0.058": partial(pair_responses, 0.058),
         "sphere:0.09": partial(sphere_responses, 0.09),
     }

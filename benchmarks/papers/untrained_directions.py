@@ -1,27 +1,23 @@
 """The default cue set, trained on every 30° of a head and tested on speech at all 72 azimuths.
 
-Each trial gives a fresh streaming localizer 1 s of speech in white noise at 30 dB.
+Each trial gives a fresh streaming localizer 1 s of speech in white noise at 30 dB. The heads
+are of the tuning half, whichever half the speakers are of.
 """
 
 import click
 import numpy as np
 
-from benchmarks.corpus import SPEECH_RATE, Split, data_dir, utterance
+from benchmarks.corpus import LEVEL_HEADS, SPEECH_RATE, Split, head_file, utterance
 from binaural_localization import angles
 from binaural_localization.acoustics.responses import HeadResponses
 from binaural_localization.cli.console import print_table
 from binaural_localization.evaluation.held_out import final_azimuth
 from binaural_localization.evaluation.scores import errors_deg, is_front_back_error
 from binaural_localization.io.response_sources import read_responses
-from binaural_localization.model.model import Model
+from binaural_localization.model.model import AZIMUTHS, Model
 from binaural_localization.training.preparation import every
-from binaural_localization.training.trainer import AZIMUTHS, TrainingOptions, train
+from binaural_localization.training.trainer import TrainingOptions, train
 
-HEADS = {
-    "TU Berlin KEMAR": "heads/KEMAR_HRTFs_lfcorr.sofa",
-    "CIPIC large pinna": "cipic/large_pinna_final.mat",
-    "CIPIC small pinna": "cipic/small_pinna_final.mat",
-}
 METHODS = {
     "responses": TrainingOptions(),
     "responses, no sphere": TrainingOptions(guided=False),
@@ -52,8 +48,8 @@ def scores(model: Model, head: HeadResponses, split: Split, trials: int) -> list
 @click.option("--split", type=click.Choice(["report", "tuning"]), default="report")
 def main(trials: int, split: Split) -> None:
     rows = []
-    for number, (name, path) in enumerate(HEADS.items()):
-        head = read_responses(data_dir() / path)
+    for number, name in enumerate(LEVEL_HEADS["tuning"]):
+        head = read_responses(head_file(name))
         for method in METHODS if number == 0 else ["responses"]:
             model = train(every(head, 30), METHODS[method])
             rows.append([name, method, *scores(model, head, split, trials)])

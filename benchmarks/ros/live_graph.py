@@ -19,7 +19,7 @@ from testbed.sounds import MODEL, talker
 
 AZIMUTH_DEG = 40
 LOOP_SECONDS = 10
-CHANNELS = [3, 1]  # With the last among them all four are opened, and PulseAudio mixes nothing.
+CHANNELS = [3, 1]
 
 
 class Comparison:
@@ -60,8 +60,11 @@ def main(minutes):
         capture = ros.start(
             "audio_capture",
             environment=server.environment,
-            **{"device": "fakemic", "sample_rate": server.rate, "channels": CHANNELS},
-            **{"message_type": "Float32MultiArray", "stamp_arrays": True},
+            device="fakemic",
+            sample_rate=server.rate,
+            channels=CHANNELS,
+            message_type="Float32MultiArray",
+            stamp_arrays=True,
         )
         localizer = ros.start("localizer", model=MODEL)
         ros.diagnosis("localizer", "digital silence")

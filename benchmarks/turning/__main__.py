@@ -11,8 +11,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from benchmarks.command_line import share
 from benchmarks.turning import scenes
-from benchmarks.turning.plan import FACING_DEG, Plan, command, share
+from benchmarks.turning.plan import FACING_DEG, Plan, command
 from benchmarks.turning.scenes import FIRST_WORD
 from benchmarks.turning.sides import behind, front_and_back, miswired, visitors
 from binaural_localization.behaviour.state import State

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 
 import click
 import numpy as np
-from numpy.typing import ArrayLike
 
 from benchmarks.corpus import Split
 from benchmarks.turning.scenes import ARRAY, HEADS, empty_room
 from binaural_localization import load_model
-from binaural_localization.evaluation.scores import share_interval
 from binaural_localization.model.model import Model
 from binaural_localization.simulation.scene import Scene
 
@@ -44,12 +42,6 @@ class Plan:
     def note(self, text: str) -> None:
         if self.verbose:
             print(f"    {text}")
-
-
-def share(hits: ArrayLike) -> str:
-    outcomes = np.asarray(hits)
-    low, high = share_interval(float(outcomes.mean()), outcomes.size)
-    return f"{100 * outcomes.mean():.1f} % ({100 * low:.0f} to {100 * high:.0f})"
 
 
 def command(

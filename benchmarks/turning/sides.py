@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from benchmarks.command_line import share
 from benchmarks.turning import scenes
-from benchmarks.turning.plan import FACING_DEG, Plan, share
+from benchmarks.turning.plan import FACING_DEG, Plan
 from benchmarks.turning.scenes import FIRST_WORD
 from binaural_localization import angles
 from binaural_localization.behaviour.state import State

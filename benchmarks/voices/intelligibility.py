@@ -4,7 +4,6 @@ The reference is the dry speech. Our direction and noise are found from the audi
 microphone, and the best of ODAS's four streams, are chosen for each scene in hindsight.
 """
 
-import argparse
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from scipy.signal import correlate
 
 from benchmarks import odas
 from benchmarks.corpus import SPEECH_RATE, Split, utterance
-from benchmarks.voices.stages import LEAD, LISTENERS, Stage, recorded, stages
+from benchmarks.voices.stages import LEAD, LISTENERS, Stage, recorded, stage_parser, stages
 from binaural_localization import Estimate, Localizer, angles
 from binaural_localization.acoustics.rooms import Audio
 from binaural_localization.cli.console import print_table
@@ -108,10 +107,7 @@ def best(streams: list[Audio], dry: Audio) -> tuple[float, Audio]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", choices=("tuning", "report"), default="report")
-    parser.add_argument("--scenes", type=int, default=36, help="for each row")
-    parser.add_argument("--listener", choices=LISTENERS, action="append")
+    parser = stage_parser(__doc__, scenes=36)
     options = parser.parse_args()
     if not odas.is_installed():
         print(f"ODAS is left out: {odas.PROGRAM} is not on the PATH.")

@@ -1,6 +1,5 @@
 """How well speech is told from other sounds, and whether `azimuth` is on the talker beside one."""
 
-import argparse
 import math
 from collections import Counter
 from collections.abc import Iterator
@@ -8,14 +7,22 @@ from itertools import product
 
 import numpy as np
 
+from benchmarks.command_line import share
 from benchmarks.corpus import SPEECH_RATE, Split, utterance
 from benchmarks.voices import sounds
-from benchmarks.voices.stages import LEAD, LEVEL_DBFS, LISTENERS, Stage, recorded, stages
+from benchmarks.voices.stages import (
+    LEAD,
+    LEVEL_DBFS,
+    LISTENERS,
+    Stage,
+    recorded,
+    stage_parser,
+    stages,
+)
 from binaural_localization import Estimate, Localizer, angles
 from binaural_localization.acoustics.rooms import Audio
 from binaural_localization.audio.timebase import block_length
 from binaural_localization.cli.console import print_table
-from binaural_localization.evaluation import scores
 
 CONDITIONS = (
     (False, 10, LEVEL_DBFS),
@@ -77,11 +84,6 @@ def heard(stage: Stage, audio: Audio, speech_model: str | None = "auto") -> list
     return localizer.process(audio)
 
 
-def share(outcomes: list[bool]) -> str:
-    low, high = scores.share_interval(float(np.mean(outcomes)), len(outcomes))
-    return f"{np.mean(outcomes):.1%} ({low:.0%} to {high:.0%})"
-
-
 def print_mistakes(listeners: list[str], split: Split) -> None:
     rows = []
     for listener, snr_db in product(listeners, (QUIET_DB, NOISY_DB)):
@@ -133,10 +135,7 @@ def print_preference(listeners: list[str], split: Split) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", choices=("tuning", "report"), default="report")
-    parser.add_argument("--scenes", type=int, default=200, help="for each SNR")
-    parser.add_argument("--listener", choices=LISTENERS, action="append")
+    parser = stage_parser(__doc__, scenes=200)
     options = parser.parse_args()
     listeners = options.listener or list(LISTENERS)
     print_mistakes(listeners, options.split)

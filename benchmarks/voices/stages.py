@@ -1,5 +1,6 @@
 """Microphones in rooms, with places for sources. No room is in both halves."""
 
+import argparse
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from functools import cache
 import numpy as np
 from scipy.signal import oaconvolve
 
+from benchmarks.command_line import split_parser
 from benchmarks.corpus import ROOMS, SPEECH_RATE, Split
 from benchmarks.scenes import MICROPHONE_SNR_DB, noise, room_responses
 from benchmarks.voices.sounds import sounding_power
@@ -59,6 +61,14 @@ class Stage:
         if place is None:
             return noise(rng, self.room, "diffuse", frames)
         return noise(rng, self.room.subset([place]), "fan", frames)
+
+
+def stage_parser(description: str | None, scenes: int) -> argparse.ArgumentParser:
+    """A parser with `--split`, `--scenes` and `--listener`."""
+    parser = split_parser(description)
+    parser.add_argument("--scenes", type=int, default=scenes, help="for each row")
+    parser.add_argument("--listener", choices=LISTENERS, action="append")
+    return parser
 
 
 def recorded(rng: np.random.Generator, audio: Audio, level_dbfs: float = LEVEL_DBFS) -> Audio:

@@ -4,8 +4,6 @@ The scenes and the choice of streams are those of `benchmarks.voices.intelligibi
 It needs torch, transformers and jiwer, and downloads the recognizer.
 """
 
-import argparse
-
 import jiwer
 import numpy as np
 import torch
@@ -13,7 +11,7 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from benchmarks.corpus import SPEECH_RATE
 from benchmarks.voices.intelligibility import CONDITIONS, FAN, TALKER, best, candidates, scenes
-from benchmarks.voices.stages import LEAD, LISTENERS
+from benchmarks.voices.stages import LEAD, LISTENERS, stage_parser
 from binaural_localization.acoustics.rooms import Audio
 from binaural_localization.cli.console import print_table
 
@@ -39,10 +37,7 @@ class Whisper:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", choices=("tuning", "report"), default="report")
-    parser.add_argument("--scenes", type=int, default=8, help="for each row")
-    parser.add_argument("--listener", choices=LISTENERS, action="append")
+    parser = stage_parser(__doc__, scenes=8)
     parser.add_argument("--condition", choices=CONDITIONS, action="append")
     parser.add_argument("--recognizer", default="openai/whisper-tiny")
     options = parser.parse_args()

@@ -12,7 +12,7 @@ from benchmarks.corpus import ROOMS, Split
 from benchmarks.world.families import ONSET_FAMILY, ROOM_FAMILY, Scene, families, scenes
 from benchmarks.world.models import model_for
 from benchmarks.world.voices import VOICES
-from binaural_localization import Estimate, Localizer
+from binaural_localization import Estimate, Localizer, angles
 from binaural_localization.cli.console import print_table
 from binaural_localization.evaluation import scores
 
@@ -47,7 +47,7 @@ def mean(values: Iterable[float]) -> float:
 def row(name: str, by_scene: list[Answers]) -> list[str]:
     azimuths, confidences, truths = np.concatenate(by_scene).T
     errors, sure = scores.errors_deg(azimuths, truths), confidences > SURE
-    folded = scores.errors_deg(np.arcsin(np.sin(azimuths)), np.arcsin(np.sin(truths)))
+    folded = scores.errors_deg(angles.lateral(azimuths), angles.lateral(truths))
     return [
         name,
         str(len(by_scene)),

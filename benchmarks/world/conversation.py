@@ -40,7 +40,7 @@ def turns(model: Model, count: int, seconds: int, speech: int) -> list[tuple[flo
 
 
 def _office(positions: Audio) -> HeadResponses:
-    azimuths = angles.wrap(angles.grid(PLACES))
+    azimuths = angles.grid(PLACES)
     places = METRES * unit_vectors(azimuths, np.linspace(*arrays.ELEVATIONS, PLACES))
     impulses = [shoebox.response(SIMULATED["simulated office"], positions, at) for at in places]
     return HeadResponses(azimuths, np.stack(impulses), SPEECH_RATE)
