@@ -40,6 +40,28 @@ def check_named(channels: Sequence[int], name: str) -> None:
         )
 
 
+def chosen_receivers(
+    count: int, wanted: Sequence[int] | None, origin: str, word: str = "channel"
+) -> list[int]:
+    """Which of a response's `count` receivers to read: all, unless some are `wanted`."""
+    least, most = MICROPHONE_LIMITS
+    if count < least:
+        raise BinauralError(
+            f"{origin} has {count} {word}(s). Save it in stereo, left ear first, or with a {word} "
+            "for each microphone of an array."
+        )
+    if not wanted and count > most:
+        raise BinauralError(
+            f"{origin} has {count} {word}s, and a model has at most {most} microphones. "
+            "Choose them with --ears, such as --ears 0,1,2,3."
+        )
+    if wanted and max(wanted) >= count:
+        raise BinauralError(
+            f"{origin} has {word}s 0 to {count - 1}, so it has no {max(wanted)}. Correct --ears."
+        )
+    return list(wanted or range(count))
+
+
 @dataclass(frozen=True)
 class Microphones:
     """What a model needs of a stream. Channels that the user has `named` overrule the model's.

@@ -7,10 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binaural_localization import angles
-from binaural_localization.acoustics.responses import (
-    HeadResponses,
-    OffPlane,
-)
+from binaural_localization.acoustics.responses import HeadResponses, OffPlane
 from binaural_localization.angles import azimuths_and_elevations
 from binaural_localization.errors import BinauralError
 
@@ -19,15 +16,14 @@ LATERAL_ANGLES_DEG = np.array([-80, -65, -55, *range(-45, 50, 5), 55, 65, 80])
 """Of a subject's file. CIPIC counts to the right."""
 ELEVATIONS_DEG = -45 + 5.625 * np.arange(50)
 """Of a subject's file, about the axis through the ears: 0 is ahead and 180 behind."""
+_LEVEL = ELEVATIONS_DEG % 180 == 0
 MAX_TAPS = 16_384
 
 
-def read_cipic(path: str | Path, elevation_deg: float = 0.0, rear: bool = True) -> HeadResponses:
+def read_cipic(path: str | Path, *, rear: bool = True) -> HeadResponses:
     """A subject's `hrir_final.mat` or a KEMAR circle, sorted by azimuth.
 
-    For a subject, `elevation_deg` picks the nearest measured tilt of the plane about the axis
-    through the ears, upwards both ahead and behind. Without `rear`, only the front is returned.
-    An untilted plane comes with the subject's other elevations.
+    A subject comes with their other elevations. Without `rear`, only the front is returned.
     """
     from scipy.io import loadmat, whosmat
     from scipy.io.matlab import MatReadError
@@ -51,14 +47,11 @@ def read_cipic(path: str | Path, elevation_deg: float = 0.0, rear: bool = True) 
             f"{path} is not a CIPIC file ({error}). "
             "Give a subject's hrir_final.mat or a KEMAR circle such as large_pinna_final.mat."
         ) from None
-    off_plane = _off_plane(ears) if ears.ndim == 4 and not elevation_deg else None
+    off_plane = None
     if ears.ndim == 4:
-        ahead = np.argmin(np.abs(ELEVATIONS_DEG - elevation_deg))
-        behind = np.argmin(np.abs(ELEVATIONS_DEG - (180 - elevation_deg)))
         clockwise = np.concatenate([LATERAL_ANGLES_DEG, 180 - LATERAL_ANGLES_DEG])
-        impulses = np.concatenate([ears[:, ahead], ears[:, behind]])
-    elif elevation_deg:
-        raise BinauralError(f"{path} holds only the horizontal plane. Use a subject's file.")
+        impulses = np.concatenate(ears[:, _LEVEL].swapaxes(0, 1))
+        off_plane = _off_plane(ears)
     else:
         clockwise, impulses = np.arange(0, 360, 5), ears.transpose(1, 0, 2)
     azimuths = angles.wrap(-np.radians(clockwise))
@@ -69,7 +62,7 @@ def read_cipic(path: str | Path, elevation_deg: float = 0.0, rear: bool = True) 
 
 def _off_plane(ears: NDArray[np.float64]) -> OffPlane | None:
     """From a subject's interaural coordinates to true azimuths and elevations."""
-    tilted = ELEVATIONS_DEG % 180 != 0
+    tilted = ~_LEVEL
     left, tilt = np.radians(np.meshgrid(-LATERAL_ANGLES_DEG, ELEVATIONS_DEG[tilted], indexing="ij"))
     vectors = np.stack([np.cos(left) * np.cos(tilt), np.sin(left), np.cos(left) * np.sin(tilt)], -1)
     impulses = ears[:, tilted].reshape(left.size, -1, 2)

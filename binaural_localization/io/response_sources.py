@@ -10,12 +10,13 @@ import numpy as np
 
 from binaural_localization import angles
 from binaural_localization.acoustics.responses import HeadResponses, OffPlane
+from binaural_localization.audio.channels import chosen_receivers
 from binaural_localization.audio.file import read_audio
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.cipic import read_cipic
 from binaural_localization.io.labels import read_labels
 from binaural_localization.io.skipped import warn_of
-from binaural_localization.io.sofa import MAX_SAMPLES, chosen_receivers, read_sofa
+from binaural_localization.io.sofa import MAX_SAMPLES, read_sofa
 
 _IMPULSE_SECONDS = 0.05
 _IMPULSE_SHARE = 0.25
@@ -33,7 +34,7 @@ def read_responses(path: str | Path, channels: Sequence[int] | None = None) -> H
     mirror image for the other.
     """
     head = _read(Path(path), channels)
-    if head.impulses.shape[2] > 2:
+    if head.microphones > 2:
         return head
     leftwards = np.sin(head.azimuths)
     left, right = leftwards.max(), -leftwards.min()
@@ -86,7 +87,7 @@ def _read_folder(folder: Path, channels: Sequence[int] | None) -> HeadResponses:
     seconds, rate = 0.0, 0
     for azimuth, path in sorted(labels.items()):
         takes.append(_read_impulse(path, azimuth, channels))
-        microphones, usual = (takes[index].impulses.shape[2] for index in (-1, 0))
+        microphones, usual = (takes[index].microphones for index in (-1, 0))
         if microphones != usual:
             raise BinauralError(
                 f"{path} has {microphones} channels, and {labels[min(labels)].name} has {usual}. "

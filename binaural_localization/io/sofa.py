@@ -9,29 +9,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from binaural_localization.acoustics.responses import (
-    HeadResponses,
-    Impulses,
-    OffPlane,
-    within_elevations,
-)
+from binaural_localization.acoustics.responses import HeadResponses, Impulses, OffPlane
 from binaural_localization.angles import azimuths_and_elevations, unit_vectors
-from binaural_localization.audio.channels import MICROPHONE_LIMITS
+from binaural_localization.audio.channels import MICROPHONE_LIMITS, chosen_receivers
 from binaural_localization.errors import BinauralError
+from binaural_localization.io.sofa_geometry import (
+    agreements,
+    horizontal_plane,
+    off_plane_rows,
+    runs_backwards,
+)
 
 MAX_MEASUREMENTS = 1_000_000
 MAX_SAMPLES = 50_000_000
 """In the horizontal plane, over all directions and receivers: two ears' 360 of 1.4 s at 48 kHz."""
 OFF_PLANE_SAMPLES = 5_000_000
 """Off that plane. A denser set is thinned to fit."""
-MAX_ELEVATION_DEG = 5.0
 MAX_DELAY_SECONDS = 1.0
-_RING_WIDTH_DEG = 1.5
 _MARGIN = 16
-_MOST_COMPARED = 36
-"""Directions whose delays are compared with `ReceiverPosition`."""
+"""Samples either side of a response, for the ringing of a fractional delay."""
 _CLEARLY = 0.5
-"""The correlation at which they count as agreeing."""
+"""The correlation at which delays count as agreeing with `ReceiverPosition`."""
 
 Array = NDArray[np.float64]
 
@@ -74,14 +72,15 @@ def _read(file: Any, name: str, receivers: Sequence[int] | None) -> HeadResponse
             "Export only the horizontal plane."
         )
     positions = _sources_seen_from_the_head(file, count)
-    rows, azimuths, limit = _horizontal_plane(positions)
+    rows, azimuths, limit = horizontal_plane(positions)
     _check_size(len(rows) * len(chosen), taps)
     impulses, rate = _impulses(file, kind, rows, chosen)
     if not np.isfinite(impulses).all():
         raise BinauralError("some responses hold NaN or infinity. Export it again without them.")
-    backwards = kind == "TF" and _runs_backwards(impulses)
+    backwards = kind == "TF" and runs_backwards(impulses)
     if len(chosen) > 2:
-        stated, mirrored = _agreements(file, chosen, positions[rows], impulses)
+        places = _receiver_positions(file, available)[chosen]
+        stated, mirrored = agreements(places, positions[rows], impulses)
         backwards = kind == "TF" and (stated < -_CLEARLY or (backwards and stated < _CLEARLY))
         if not backwards and mirrored > max(_CLEARLY, stated + _CLEARLY):
             logging.getLogger(__name__).warning(
@@ -89,7 +88,7 @@ def _read(file: Any, name: str, receivers: Sequence[int] | None) -> HeadResponse
                 "are right, its azimuths run clockwise and it needs --clockwise."
             )
     off_plane = None
-    others = _off_plane_rows(positions, limit, OFF_PLANE_SAMPLES // impulses[0].size)
+    others = off_plane_rows(positions, limit, OFF_PLANE_SAMPLES // impulses[0].size)
     # A sound plane is enough for a model, so a fault elsewhere does not cost the whole file.
     with suppress(BinauralError, OSError):
         if len(others):
@@ -98,28 +97,6 @@ def _read(file: Any, name: str, receivers: Sequence[int] | None) -> HeadResponse
     order = np.argsort(azimuths)
     head = HeadResponses(azimuths[order], impulses[order], rate, name, off_plane)
     return head.transformed(_forwards) if backwards else head
-
-
-def chosen_receivers(
-    count: int, wanted: Sequence[int] | None, origin: str, word: str = "channel"
-) -> list[int]:
-    """Which of a source's `count` receivers to read: all, unless some are `wanted`."""
-    least, most = MICROPHONE_LIMITS
-    if count < least:
-        raise BinauralError(
-            f"{origin} has {count} {word}(s). Save it in stereo, left ear first, or with a {word} "
-            "for each microphone of an array."
-        )
-    if not wanted and count > most:
-        raise BinauralError(
-            f"{origin} has {count} {word}s, and a model has at most {most} microphones. "
-            "Choose them with --ears, such as --ears 0,1,2,3."
-        )
-    if wanted and max(wanted) >= count:
-        raise BinauralError(
-            f"{origin} has {word}s 0 to {count - 1}, so it has no {max(wanted)}. Correct --ears."
-        )
-    return list(wanted or range(count))
 
 
 def _rows(data: Any, rows: NDArray[np.intp], receivers: list[int]) -> Array:
@@ -212,42 +189,6 @@ def _sources_seen_from_the_head(file: Any, count: int) -> Array:
     return np.asarray(np.einsum("mij,mj->mi", axes, offset) / lengths)
 
 
-def _horizontal_plane(positions: Array) -> tuple[NDArray[np.intp], Array, float]:
-    """Rows in rising order, their azimuths, and the plane's half width in degrees.
-
-    There is one row per direction, the farthest if several.
-    """
-    distances = np.linalg.norm(positions, axis=1)
-    azimuths, heights = azimuths_and_elevations(positions)
-    elevations = np.degrees(np.abs(heights))
-    elevations[distances == 0] = 90.0
-    limit = min(elevations.min() + _RING_WIDTH_DEG, MAX_ELEVATION_DEG + 1e-6)
-    rows = np.flatnonzero(elevations <= limit)
-    rows = rows[np.lexsort((elevations[rows], -distances[rows].round(1)))]
-    tenths = np.round(np.degrees(azimuths[rows]) * 10).astype(int) % 3600
-    rows = np.sort(rows[np.unique(tenths, return_index=True)[1]])
-    if len(rows) < 3:
-        raise BinauralError(
-            f"it has no usable horizontal plane: {len(rows)} of its directions lie within "
-            f"{MAX_ELEVATION_DEG:g}° of ear level. Use a set with at least three there."
-        )
-    return rows, azimuths[rows], limit
-
-
-def _off_plane_rows(positions: Array, plane_deg: float, most: int) -> NDArray[np.intp]:
-    """In rising order: the farthest row in each cell of the finest grid that gives few enough."""
-    directions = azimuths_and_elevations(positions)
-    degrees = np.degrees(np.stack(directions, axis=1))
-    rows = np.flatnonzero(within_elevations(directions[1]) & (np.abs(degrees[:, 1]) > plane_deg))
-    rows = rows[np.argsort(-np.linalg.norm(positions[rows], axis=1).round(1), kind="stable")]
-    for step_deg in (0.1, 2, 5, 10, 15, 30):
-        turn, rise = np.round(degrees[rows] / step_deg).T
-        firsts = np.unique(turn % round(360 / step_deg) + 1j * rise, return_index=True)[1]
-        if len(firsts) <= most:
-            return np.sort(rows[firsts])
-    return rows[:0]
-
-
 def _delayed(impulses: Array, delays: Array, rate: int) -> Array:
     """Responses with `Data.Delay`, in samples, put into them. Some sets keep the ITD there."""
     delays = delays - delays.min()
@@ -283,38 +224,9 @@ def _forwards(impulses: Impulses) -> Impulses:
     return np.roll(impulses[:, ::-1], 2 * (impulses.shape[1] // 3) + 1, axis=1)
 
 
-def _leads_and_levels(impulses: Array) -> tuple[Array, Array]:
-    """(directions, pairs): the first receiver's lead in radians per bin, and its level in dB."""
-    first, second = np.triu_indices(impulses.shape[2], 1)
-    spectra = np.fft.rfft(impulses, axis=1)
-    steps = spectra[:, 1:] * spectra[:, :-1].conj()
-    leads = np.angle(np.einsum("dfi,dfj->dij", steps, steps.conj())[:, first, second])
-    power = np.sum(np.abs(spectra) ** 2, axis=1) + 1e-30
-    return leads, 10 * np.log10(power[:, first] / power[:, second])
-
-
-def _runs_backwards(impulses: Array) -> bool:
-    """Whether the louder ear is the later one, as from solvers whose time factor is exp(-iωt)."""
-    leads, levels = _leads_and_levels(impulses)
-    return bool(np.ptp(levels, axis=0).max() > 3 and np.vdot(levels - levels.mean(0), leads) < 0)
-
-
-def _agreements(
-    file: Any, receivers: list[int], sources: Array, impulses: Array
-) -> tuple[float, float]:
-    """The delays' correlation with `ReceiverPosition`, and with its mirror image. 0 if unknown."""
-    count = file["Data.IR" if "Data.IR" in file else "Data.Real"].shape[1]
+def _receiver_positions(file: Any, count: int) -> Array:
+    """(count, 3) metres, or zeros if they are not known."""
     try:
-        places = _vectors(file, "ReceiverPosition", count, (0, 0, 0))[receivers]
+        return _vectors(file, "ReceiverPosition", count, (0, 0, 0))
     except (BinauralError, ValueError):
-        return 0.0, 0.0
-    some = slice(None, None, -(-len(sources) // _MOST_COMPARED))
-    leads, _ = _leads_and_levels(impulses[some])
-    first, second = np.triu_indices(len(receivers), 1)
-
-    def correlation(sides: list[int]) -> float:
-        expected = sources[some] * sides @ (places[first] - places[second]).T
-        scale = np.linalg.norm(leads) * np.linalg.norm(expected)
-        return float(np.vdot(leads, expected) / (scale + 1e-30))
-
-    return correlation([1, 1, 1]), correlation([1, -1, 1])
+        return np.zeros((count, 3))

@@ -175,12 +175,11 @@ def test_cipic_matlab_and_sofa_files_agree(data_dir):
     np.testing.assert_allclose(matlab.off_plane.impulses[same], sofa.off_plane.impulses, atol=1e-6)
 
 
-def test_cipic_circles_and_other_elevations(data_dir):
+def test_cipic_circles_and_fronts(data_dir):
     check_labels(read_cipic(data_dir / "cipic/large_pinna_final.mat"))
     subject = data_dir / "cipic/subject_003_hrir_final.mat"
-    level, raised = (read_cipic(subject, elevation, rear=False) for elevation in (0, 22.5))
-    assert np.degrees(raised.azimuths[[0, -1]]) == pytest.approx([-80, 80])
-    assert not np.allclose(level.impulses, raised.impulses)
+    front = read_cipic(subject, rear=False)
+    assert np.degrees(front.azimuths[[0, -1]]) == pytest.approx([-80, 80])
 
 
 def test_positions_may_be_in_radians(tmp_path):
@@ -189,8 +188,8 @@ def test_positions_may_be_in_radians(tmp_path):
     assert rows_by_degree(tmp_path / "a.sofa") == {0: 0, 90: 1, 180: 2, -90: 3}
 
 
-def test_cipics_plane_tilts_upwards_both_ahead_and_behind(tmp_path):
+def test_cipics_plane_is_level_both_ahead_and_behind(tmp_path):
     elevations = np.broadcast_to((-45 + 5.625 * np.arange(50))[:, None], (25, 50, 4))
     savemat(tmp_path / "a.mat", {"hrir_l": elevations, "hrir_r": elevations})
-    head = read_cipic(tmp_path / "a.mat", 22.5)
-    assert (head.nearest(0)[0, 0], head.nearest(np.pi)[0, 0]) == (22.5, 157.5)
+    head = read_cipic(tmp_path / "a.mat")
+    assert (head.nearest(0)[0, 0], head.nearest(np.pi)[0, 0]) == (0, 180)
