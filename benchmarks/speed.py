@@ -24,6 +24,8 @@ from binaural_localization.cli.console import print_table
 from binaural_localization.training.trainer import TrainingOptions, train
 
 SECONDS = 10
+REPEATS = 3
+"""Of the audio beside ODAS, so that its profiler resolves the time."""
 RINGS = {4: 0.064, 6: 0.093, 8: 0.1}
 """Microphones, and the metres across them."""
 LEAST_WINDOW = 0.25
@@ -57,22 +59,30 @@ def milliseconds(jobs: dict[str, Callable[[], None]], rounds: int) -> dict[str, 
     return best
 
 
+def with_odas(
+    jobs: dict[str, Callable[[Audio], None]], model: Model, talk: Audio, rate: int, rounds: int
+) -> dict[str, float]:
+    """The same with ODAS's stages, if it is installed, on `talk` brought to `rate`."""
+    audio = np.tile(resample_poly(talk, rate, SPEECH_RATE).astype(np.float32), (REPEATS, 1))
+    positions, runs = model.array.positions if model.array else odas.EARS, []
+    with threadpool_limits(1):
+        for _ in range(rounds):
+            other = odas.run(audio, rate, positions).cpu_seconds if odas.is_installed() else {}
+            other = {f"ODAS, {stage}": 1e3 * each / SECONDS for stage, each in other.items()}
+            runs.append(
+                milliseconds({n: partial(job, audio) for n, job in jobs.items()}, 1) | other
+            )
+    return {name: min(run[name] for run in runs) / REPEATS for name in runs[0]}
+
+
 def beside_odas(setups: dict[str, tuple[Model, Audio, int]], rounds: int) -> None:
-    """Both stream the same audio in turns, repeated so that ODAS's profiler resolves it."""
-    rows, repeats = [], 3
+    rows = []
     for name, (model, talk, rate) in setups.items():
-        audio = np.tile(resample_poly(talk, rate, SPEECH_RATE).astype(np.float32), (repeats, 1))
-        positions = model.array.positions if model.array else odas.EARS
-        job, runs = partial(ours, model, rate, 0.04, audio), []
-        with threadpool_limits(1):
-            for _ in range(rounds):
-                other = odas.run(audio, rate, positions).cpu_seconds
-                other = {stage: 1e3 * seconds / SECONDS for stage, seconds in other.items()}
-                runs.append(milliseconds({"ours": job}, 1) | other)
-        own, *theirs = (min(run[key] for run in runs) / repeats for key in runs[0])
+        times = with_odas({"ours": partial(ours, model, rate, 0.04)}, model, talk, rate, rounds)
+        own, *theirs = times.values()
         rows.append([name, f"{own:.1f}", *(f"{each:.1f} ({own / each:.2f})" for each in theirs)])
     print("Milliseconds of CPU per second of a stream, and ours as a share of ODAS's")
-    print_table(["", "ours", *(f"ODAS, {stage}" for stage in other)], rows, left=1)
+    print_table(["", *times], rows, left=1)
 
 
 def in_a_ring(count: int, across: float) -> tuple[Model, Audio, int]:

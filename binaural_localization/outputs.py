@@ -6,18 +6,16 @@ import errno
 import io
 import os
 import shutil
-import signal
-import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any, BinaryIO, TextIO
 
 from binaural_localization.errors import BinauralError
+from binaural_localization.signals import exiting_on_termination, signals_deferred
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_TERMINATING = (signal.SIGTERM, signal.SIGHUP)
 
 
 class Outputs:
@@ -61,7 +59,7 @@ class Outputs:
             if kind is None:
                 self._publish()
         finally:
-            with self._handlers, _signals_deferred():
+            with self._handlers, signals_deferred():
                 self._folders.close()
 
     @contextmanager
@@ -116,7 +114,7 @@ class Outputs:
 
     def _hidden_folder(self, parent: Path | None, output: Path) -> Path:
         self._handlers.enter_context(exiting_on_termination())
-        with naming_errors(output), _signals_deferred():
+        with naming_errors(output), signals_deferred():
             return Path(
                 self._folders.enter_context(TemporaryDirectory(prefix=".binaural", dir=parent))
             )
@@ -139,7 +137,7 @@ class Outputs:
         for draft, path in self._copies:
             with draft.open("rb") as source, open_output(path, path) as target:
                 shutil.copyfileobj(source, target)
-        with _signals_deferred(), ExitStack() as undo:
+        with signals_deferred(), ExitStack() as undo:
             for draft, place in self._moves:
                 with naming_errors(place):
                     _move(draft, place, undo)
@@ -169,39 +167,6 @@ def spare_name(path: Path, content: bytes | None = None, *, first: int = 1) -> P
         ):
             return name
         first += 1
-
-
-@contextmanager
-def exiting_on_termination() -> Iterator[None]:
-    """SIGTERM and SIGHUP unwind the stack, unless the program has its own use for them."""
-
-    def leave(number: int, frame: object) -> None:
-        raise SystemExit(128 + number)
-
-    with _handling([one for one in _TERMINATING if signal.getsignal(one) == signal.SIG_DFL], leave):
-        yield
-
-
-@contextmanager
-def _signals_deferred() -> Iterator[None]:
-    # Not a signal mask, which holds only while there is no other thread to take the signal.
-    received: list[int] = []
-    handled = [one for one in (signal.SIGINT, *_TERMINATING) if callable(signal.getsignal(one))]
-    try:
-        with _handling(handled, lambda number, frame: received.append(number)):
-            yield
-    finally:
-        if received:
-            signal.raise_signal(received[0])
-
-
-@contextmanager
-def _handling(numbers: Iterable[int], handler: Callable[[int, Any], None]) -> Iterator[None]:
-    with ExitStack() as restore:
-        if threading.current_thread() is threading.main_thread():
-            for number in numbers:
-                restore.callback(signal.signal, number, signal.signal(number, handler))
-        yield
 
 
 class _NamedFile(io.FileIO):

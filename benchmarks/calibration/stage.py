@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.corpus import SPEECH_RATE, Split
 from benchmarks.scenes import Noise, noise, scene
 from benchmarks.world import shoebox
-from benchmarks.world.cache import MEMORY
+from benchmarks.world.cache import MEMORY, source_digest
 from benchmarks.world.ears import Array, Ears, unit_vectors
 from benchmarks.world.shell import Shell, shell_ears
 from binaural_localization.acoustics.responses import HeadResponses
@@ -56,7 +56,7 @@ class Stage:
 
     def response(self, azimuth: float, elevation: float = 0.0, metres: float = 1.5) -> Audio:
         place = metres * unit_vectors(np.array(azimuth), np.array(elevation))
-        impulse = _response(self.room, self.microphones, place)
+        impulse = _response(self.room, self.microphones, place, source_digest(__name__))
         return np.asarray(impulse * gains(impulse.shape[1]))
 
     def noise(self, rng: np.random.Generator, kind: str, seconds: float) -> Audio:
@@ -85,6 +85,6 @@ def speak(
 
 
 @MEMORY.cache
-def _response(room: shoebox.Room, microphones: Shell | Array, place: Array) -> Audio:
+def _response(room: shoebox.Room, microphones: Shell | Array, place: Array, digest: str) -> Audio:
     ears: Ears | Array = shell_ears(microphones) if isinstance(microphones, Shell) else microphones
     return shoebox.response(room, ears, place).astype(np.float32)

@@ -7,12 +7,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.signal import correlate, resample_poly
-from threadpoolctl import threadpool_limits
+from scipy.signal import correlate
 
-from benchmarks import odas
 from benchmarks.corpus import SPEECH_RATE, utterance
-from benchmarks.speed import SECONDS, milliseconds
+from benchmarks.speed import SECONDS, with_odas
 from benchmarks.voices.stages import Stage, recorded, stages
 from binaural_localization import Localizer
 from binaural_localization.acoustics.rooms import Audio
@@ -24,8 +22,6 @@ SETTINGS: dict[str, dict[str, Any]] = {
     "and voice": {"voice": True},
     "and voices": {"voice": True, "voices": True},
 }
-REPEATS = 2
-"""Of the audio, so that ODAS's profiler resolves it."""
 START = """
 import resource, time
 from binaural_localization import Localizer, load_model
@@ -46,7 +42,7 @@ def conversation(listener: str, talkers: int) -> tuple[Stage, Audio]:
     return stage, recorded(rng, audio)
 
 
-def stream(stage: Stage, rate: int, audio: Audio, keywords: dict[str, Any]) -> None:
+def stream(stage: Stage, rate: int, keywords: dict[str, Any], audio: Audio) -> None:
     localizer = Localizer(stage.model, rate, **keywords)
     for chunk in np.split(audio, len(audio) // localizer.voice_delay):
         localizer.process(chunk)
@@ -55,15 +51,8 @@ def stream(stage: Stage, rate: int, audio: Audio, keywords: dict[str, Any]) -> N
 def cpu(listener: str, talkers: int, rate: int, rounds: int) -> dict[str, float]:
     """Each one's least milliseconds a second. They take turns, so all see the same load."""
     stage, audio = conversation(listener, talkers)
-    audio = np.tile(resample_poly(audio, rate, SPEECH_RATE).astype(np.float32), (REPEATS, 1))
-    jobs = {name: partial(stream, stage, rate, audio, each) for name, each in SETTINGS.items()}
-    positions, runs = stage.model.array.positions if stage.model.array else odas.EARS, []
-    with threadpool_limits(1):
-        for _ in range(rounds):
-            theirs = odas.run(audio, rate, positions).cpu_seconds if odas.is_installed() else {}
-            theirs = {f"ODAS, {name}": 1e3 * each / SECONDS for name, each in theirs.items()}
-            runs.append(milliseconds(jobs, 1) | theirs)
-    return {name: min(run[name] for run in runs) / REPEATS for name in runs[0]}
+    jobs = {name: partial(stream, stage, rate, each) for name, each in SETTINGS.items()}
+    return with_odas(jobs, stage.model, audio, rate, rounds)
 
 
 def delay(listener: str) -> float:

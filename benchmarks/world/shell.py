@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from benchmarks.corpus import SPEECH_RATE
-from benchmarks.world.cache import MEMORY
+from benchmarks.world.cache import MEMORY, source_digest
 from benchmarks.world.ears import Array, Ears, unit_vectors
 from binaural_localization.model.array import SPEED_OF_SOUND
 
@@ -77,9 +77,13 @@ def pressures(shell: Shell, hertz: float, directions: Array) -> Array:
     return np.asarray(direct - 1j * wavenumber * incident @ from_surface)
 
 
-@MEMORY.cache
 def shell_ears(shell: Shell) -> Ears:
     """Its responses from all round, and exactly at every 5° of the horizontal plane."""
+    return _shell_ears(shell, source_digest(__name__))
+
+
+@MEMORY.cache
+def _shell_ears(shell: Shell, digest: str) -> Ears:
     plane = np.radians(np.arange(0.0, 360, 5))
     directions = np.vstack([unit_vectors(plane, 0 * plane), spiral(DIRECTIONS)])
     hertz = np.fft.rfftfreq(TAPS, 1 / SPEECH_RATE)

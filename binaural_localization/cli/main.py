@@ -10,8 +10,9 @@ import click
 
 from binaural_localization.cli.console import printable, warnings_as_notes
 from binaural_localization.errors import BinauralError
-from binaural_localization.outputs import NO_ROOM, exiting_on_termination
+from binaural_localization.outputs import NO_ROOM
 from binaural_localization.shipped import shipped_path
+from binaural_localization.signals import exiting_on_termination
 from binaural_localization.threads import limit_blas_threads
 
 # The summaries stand here so that `--help` imports no subcommand.

@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 from binaural_localization.errors import BinauralError
-from binaural_localization.outputs import exiting_on_termination
+from binaural_localization.signals import exiting_on_termination
 
 Item = TypeVar("Item")
 
