@@ -84,7 +84,7 @@ setup(
     extras_require={
         "ros": ROS_WHEELS,
         "ros-build": ROS_BUILD_WHEELS,
-        "test": ["hypothesis", "pocketsphinx", "pytest", "pytest-xdist", "threadpoolctl"],
+        "test": ["hypothesis", "pytest", "pytest-xdist", "threadpoolctl"],
     },
     entry_points={
         "console_scripts": [

@@ -16,6 +16,13 @@ def imported(file):
             yield node.module
 
 
+def test_what_the_scripts_can_do_without_is_not_required_by_an_extra():
+    scripts = "".join((ROOT / "scripts" / name).read_text() for name in ("setup", "test"))
+    optional = set(" ".join(re.findall(r'^ *optional "\S+" (.*)', scripts, re.MULTILINE)).split())
+    assert {"pocketsphinx", "silero-vad"} <= optional
+    assert not optional & set(re.findall(r'"([\w.-]+)', (ROOT / "setup.py").read_text()))
+
+
 def test_every_import_is_a_declared_dependency():
     setup = ast.walk(ast.parse((ROOT / "setup.py").read_bytes()))
     (required,) = (node.value for node in setup if getattr(node, "arg", "") == "install_requires")
