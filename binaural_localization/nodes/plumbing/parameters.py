@@ -57,7 +57,7 @@ class Parameters(Generic[Settings]):
         for warning in check_names(given, declared, *joints):
             node.get_logger().warning(warning)
 
-        self._values = {name: one.checked(given.get(name)) for name, one in declared.items()}
+        self._values = {name: _initial(one, given.get(name)) for name, one in declared.items()}
         self.current = build(settings_type, self._values)
         for name, value in self._values.items():
             node.declare_parameter(name, value, _descriptor(declared[name]), ignore_override=True)
@@ -78,6 +78,12 @@ class Parameters(Generic[Settings]):
 def overrides(**values: Any) -> list[Any]:
     """The `parameter_overrides` for a node that is made in this process."""
     return [Parameter(name, value=value) for name, value in values.items()]
+
+
+def _initial(declared: Declaration, value: Any) -> Any:
+    # `ros2 param dump` writes null for what is unset, and rcl reads that back as text.
+    is_text = declared.kind is str and not declared.is_list
+    return declared.checked(None if value == "null" and not is_text else value)
 
 
 def _descriptor(declared: Declaration) -> Any:

@@ -81,6 +81,13 @@ def test_a_misspelt_parameter_is_pointed_out(ros, capfd):
     assert "Ignoring parameter 'something_else'" in log
 
 
+def test_a_file_from_ros2_param_dump_is_read_back(ros, tmp_path):
+    dump = tmp_path / "dump.yaml"
+    dump.write_text("/example: {ros__parameters: {device: 'null', rate: null, joints: null}}")
+    node = ros.add(lambda **_: ExampleNode(cli_args=["--ros-args", "--params-file", str(dump)]))
+    assert node.parameters.current == Example(Limits(), "null")
+
+
 def test_an_empty_list_is_the_default(ros):
     localizer = ros.start("localizer", model="kemar", ears=[])
     ros.diagnosis("localizer")
