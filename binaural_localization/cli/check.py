@@ -14,10 +14,9 @@ from binaural_localization.calibration.check.evidence import Finding, Setup
 from binaural_localization.calibration.check.session import check, check_recorded
 from binaural_localization.calibration.take_folder import TakeFolder, read_take
 from binaural_localization.calibration.takes import Take
-from binaural_localization.catalog import load_model
 from binaural_localization.cli.console import note
 from binaural_localization.cli.guide import guided, pause_option
-from binaural_localization.cli.options import EXISTING_PATH, Number, device_option
+from binaural_localization.cli.options import EXISTING_PATH, Number, device_option, named_model
 from binaural_localization.cli.recording_options import audio_options
 from binaural_localization.localization.mounting import microphones_of
 
@@ -75,7 +74,7 @@ def command(
         raise click.UsageError("Give SOURCE or --device, not both.")
     if azimuth is not None and (source is None or is_folder):
         raise click.UsageError("--azimuth is for one file or bag. Leave it out.")
-    setup = Setup(None if model is None else load_model(model), math.radians(mounting_yaw))
+    setup = Setup(None if model is None else named_model(model), math.radians(mounting_yaw))
     if setup.model:
         microphones = microphones_of(setup.model)
         microphones.check(reading.ears)

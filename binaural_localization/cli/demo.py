@@ -9,10 +9,10 @@ import click
 from rich.console import Console
 from rich.live import Live
 
-from binaural_localization.catalog import load_model, model_path
+from binaural_localization.catalog import model_path
 from binaural_localization.cli.console import note, print_table, printable
 from binaural_localization.cli.dial import NOT_SPEECH, SPEAKING, Dial, heard_side, sides
-from binaural_localization.cli.options import OUTPUT_FILE, Number, check_picture_name
+from binaural_localization.cli.options import OUTPUT_FILE, Number, check_picture_name, named_model
 from binaural_localization.io.inputs import input_files
 from binaural_localization.outputs import Outputs
 from binaural_localization.simulation.demo_log import FACING, Outcome, Snapshot, outcomes, place_of
@@ -58,7 +58,7 @@ def command(duration: float | None, scene_name: str, model: str | None, plot: Pa
     outputs = Outputs(plot, inputs=input_files(*scene.files, model_path(model)))
     from binaural_localization.nodes.demo import run_demo
 
-    check_model(scene, load_model(model))
+    check_model(scene, named_model(model))
     _, missing = open_speech_model(AUTO)
     duration = duration or scene.duration
     first_pass: list[Snapshot] = []

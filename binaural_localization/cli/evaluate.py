@@ -12,9 +12,15 @@ from typing import Any, TextIO
 import click
 
 from binaural_localization.audio.recording import ReadOptions
-from binaural_localization.catalog import load_model, model_path
+from binaural_localization.catalog import model_path
 from binaural_localization.cli.console import note, print_table, progress_bar
-from binaural_localization.cli.options import EXISTING_PATH, MODEL_HELP, OUTPUT_FILE, Number
+from binaural_localization.cli.options import (
+    EXISTING_PATH,
+    MODEL_HELP,
+    OUTPUT_FILE,
+    Number,
+    named_model,
+)
 from binaural_localization.cli.recording_options import (
     hearing_options,
     read_options,
@@ -125,7 +131,7 @@ def command(
     for field in ("within_5", "within_10", "detection", "speech_detection"):
         if 0 < (limit := limits[field] or 0) <= 1:
             raise click.UsageError(f"{_THRESHOLDS[field][0]} is in percent: {100 * limit:g}?")
-    models = {name: load_model(name) for name in names or [""]}
+    models = {name: named_model(name) for name in names or [""]}
     given = read_truth(truth) if truth else None
     if azimuth is not None:
         given = constant_truth(math.radians(azimuth), elevation and math.radians(elevation))

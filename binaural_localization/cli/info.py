@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from binaural_localization.catalog import load_model, model_path
+from binaural_localization.catalog import model_path
 from binaural_localization.cli.console import note, printable
-from binaural_localization.cli.options import OUTPUT_FILE, check_picture_name
+from binaural_localization.cli.options import OUTPUT_FILE, check_picture_name, named_model
 from binaural_localization.io.inputs import input_files
 from binaural_localization.model.description import describe
 from binaural_localization.outputs import Outputs, spare_name
@@ -35,7 +35,7 @@ def command(model: str, plot: Path | None) -> None:
     named = None if plot == Path(_UNNAMED) else plot
     check_picture_name(named)
     outputs = Outputs(named, inputs=input_files(model_path(model)))
-    loaded = load_model(model)
+    loaded = named_model(model)
     if plot:
         from binaural_localization.evaluation.array_plots import array_figure
         from binaural_localization.evaluation.model_plots import model_figure

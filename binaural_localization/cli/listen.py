@@ -9,7 +9,6 @@ import click
 
 from binaural_localization.audio.device import CaptureSettings, Microphone
 from binaural_localization.audio.timebase import HIGHEST_RATE, LOWEST_RATE
-from binaural_localization.catalog import load_model
 from binaural_localization.cli.console import note
 from binaural_localization.cli.estimate_text import estimate_fields
 from binaural_localization.cli.options import (
@@ -17,6 +16,7 @@ from binaural_localization.cli.options import (
     device_option,
     ears_option,
     model_option,
+    named_model,
     speech_model_option,
 )
 from binaural_localization.cli.recording_options import speech_notes
@@ -64,7 +64,7 @@ def command(
     Prints five lines a second while a source is heard. Azimuths are in degrees: 0 is straight
     ahead, and left is positive.
     """
-    model = load_model(model_name)
+    model = named_model(model_name)
     capture = CaptureSettings(device or "", ears or (), rate)
     microphone = Microphone(capture, microphones_of(model))
     estimates = _estimates(microphone, model, StreamSettings(speech_model=speech_model))

@@ -12,7 +12,7 @@ import click
 
 from binaural_localization.audio.file import AUDIO_SUFFIXES
 from binaural_localization.audio.recording import ReadOptions
-from binaural_localization.catalog import load_model, model_path
+from binaural_localization.catalog import model_path
 from binaural_localization.cli.console import note, progress_bar
 from binaural_localization.cli.estimate_text import csv_output, print_turns, stamped_fields
 from binaural_localization.cli.options import (
@@ -20,6 +20,7 @@ from binaural_localization.cli.options import (
     OUTPUT_FILE,
     check_picture_name,
     model_option,
+    named_model,
 )
 from binaural_localization.cli.recording_options import (
     hearing_options,
@@ -84,7 +85,7 @@ def command(
         raise click.UsageError("--json and --csv - cannot share stdout. Give --csv a file.")
     check_picture_name(plot)
     voice = voice and _checked_voice_path(voice, as_json or is_stdout(csv_path))
-    model = load_model(model_name)
+    model = named_model(model_name)
     inputs = input_files(path, model_path(model_name), speech_model_path(stream))
     outputs = Outputs(
         None if csv_to_stdout else csv_path, plot, voice, inputs=inputs, folder=talkers

@@ -2,12 +2,16 @@
 
 import math
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
 from binaural_localization.audio.channels import MICROPHONE_LIMITS
+from binaural_localization.catalog import load_model
+from binaural_localization.cli.console import note
+from binaural_localization.model.model import Model
 
 EXISTING_PATH = click.Path(exists=True, path_type=Path)
 
@@ -44,6 +48,11 @@ MODEL_HELP = (
 
 
 model_option = click.option("--model", "-m", "model_name", metavar="MODEL", help=MODEL_HELP)
+
+
+def named_model(name: str | None) -> Model:
+    """The model for --model. Like a progress bar, a wait for it is shown only on a terminal."""
+    return load_model(name, on_build=note if sys.stderr.isatty() else None)
 
 
 device_option = click.option(

@@ -5,9 +5,8 @@ from pathlib import Path
 import click
 
 from binaural_localization.audio.recording import ReadOptions
-from binaural_localization.catalog import load_model
 from binaural_localization.cli.console import note, progress_bar
-from binaural_localization.cli.options import EXISTING_PATH, Number
+from binaural_localization.cli.options import EXISTING_PATH, Number, named_model
 from binaural_localization.cli.recording_options import read_options
 from binaural_localization.evaluation.offline import reading_for
 
@@ -45,7 +44,7 @@ def command(
     from binaural_localization.nodes.replay import NAMESPACE, ReplayNode
 
     if model:
-        reading = reading_for(load_model(model), reading)
+        reading = reading_for(named_model(model), reading)
     with Session() as session:
         node = session.add(ReplayNode(path, reading, speed=speed, loop=loop, wait=wait))
         note(f"Publishing {NAMESPACE}/audio, once it has a subscriber or in {wait:g} s.")

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 import numpy as np
 
-from binaural_localization.catalog import load_model, model_path
+from binaural_localization.catalog import model_path
 from binaural_localization.cli.console import note, printable, progress_bar
-from binaural_localization.cli.options import MODEL_HELP
+from binaural_localization.cli.options import MODEL_HELP, named_model
 from binaural_localization.errors import BinauralError
 from binaural_localization.io.inputs import input_files
 from binaural_localization.io.truth import truth_path
@@ -59,7 +59,7 @@ def command(name: str, output: Path, seed: int | None, turn_head: bool, model: s
         scene_output.check_truth_is_ours(output, scene)
     blocks: Iterable[RenderedBlock]
     if turn_head:
-        blocks = (step.block for step in run_closed_loop(scene, load_model(model)))
+        blocks = (step.block for step in run_closed_loop(scene, named_model(model)))
         if missing := open_speech_model(AUTO)[1]:
             note(missing)
     else:

@@ -1,5 +1,6 @@
 """The `localizer` node: audio and the head's position in, directions out."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -60,7 +61,7 @@ class LocalizerNode(ConfigurableNode):
         self.parameters = Parameters(self, LocalizerParameters, self._reconfigure)
         settings = self.parameters.current
         self._hri = HriVoices(self, settings.frame_id) if settings.hri else None
-        model = load_model(settings.model, build_apart=True)
+        model = load_model(settings.model, build_apart=True, on_build=self.get_logger().info)
         self._stream = StampedLocalizer(model, settings.stream, voices=settings.hri)
         self._topics = SoundTopics(self, settings.frame_id, len(model.azimuths))
         self._voice = VoiceTopic(self, settings.voice_message_type, settings.frame_id)
@@ -111,6 +112,10 @@ class LocalizerNode(ConfigurableNode):
         values = self._audio.values() | self._notes | {"head": self._stream.yaw_note}
         if tilt := self._stream.tilt_note:
             values["tilt"] = tilt
+        if self._last and self._last.sources and not problem:
+            values["talkers"] = ", ".join(
+                f"{one.id} at {math.degrees(one.azimuth):+.0f} deg" for one in self._last.sources
+            )
         counts = asdict(self._stream.counts)
         values |= {name.replace("_", " "): round(count, 3) for name, count in counts.items()}
         return replace(problem or self._mute.problem() or self._hearing(), values=values)

@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from binaural_localization.cli.main import COMMANDS, main
+from binaural_localization.cli.options import named_model
 
 
 def run(*arguments):
@@ -28,6 +30,16 @@ def test_without_a_model_the_choices_are_explained():
     status, output = run("localize", __file__)
     assert status == 1
     assert all(choice in output for choice in ("kemar", "pair:", "sphere:"))
+
+
+def test_a_terminal_is_told_why_a_first_call_takes_long(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    screen, terminal = os.openpty()
+    with os.fdopen(screen, "rb", 0) as shown, os.fdopen(terminal, "w") as stderr:
+        monkeypatch.setattr(sys, "stderr", stderr)
+        named_model("pair:0.02")
+        print(file=stderr, flush=True)
+        assert b"Training the model for pair:0.02" in shown.read(1000)
 
 
 def test_a_name_cannot_steer_the_terminal(tmp_path):

@@ -1,6 +1,7 @@
 """The localizer node, fed through its topics."""
 
 import math
+import re
 import signal
 import time
 
@@ -82,6 +83,15 @@ def test_talkers_are_a_point_cloud_that_reads_by_its_own_fields(ros):
     assert np.hypot(x, y) == pytest.approx(1)
     assert (ids.tolist(), active.tolist()) == ([1, 2], [0, 1])
     assert sure[1] > 0.8 and np.isnan(speech).all()
+
+    status = ros.diagnosis("localizer", meanwhile=lambda: feed.play(talker(-50, 0.04, RATE)))
+    assert re.fullmatch(r"1 at \+[23]\d deg, 2 at -[45]\d deg", figures(status)["talkers"])
+
+
+def test_the_log_says_why_a_first_start_takes_long(ros, capfd, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    ros.add("localizer", model="pair:0.02")
+    assert "Training the model for pair:0.02" in capfd.readouterr().err
 
 
 def test_when_the_audio_stops_so_does_active_and_each_reason_is_logged_once(ros, capfd):
