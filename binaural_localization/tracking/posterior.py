@@ -34,6 +34,9 @@ ELEVATIONS = np.radians([-20, 0, 10, 20, 30, 45])
 NEAR_MEASURED = math.radians(20)
 """Further than this from any measured direction, confidence fades, by 1/e in as much again."""
 WIDEST_SPACING = math.radians(30)
+PAPERS_GAIN, PAPERS_HALF_WEIGHT = 3.0, 8.0
+"""The log odds of a side for the papers' cue sets, which the regressions were not fitted to: their
+gain, and the blocks of clear speech that earn half of it. Chosen on the tuning heads."""
 
 _GRID = angles.grid(POSTERIOR_AZIMUTHS)
 _APART = angles.distance(AZIMUTHS[:, None], _GRID)
@@ -108,7 +111,7 @@ class Locator:
         before, after, _ = neighbours(measured, copied)
         spacing = (measured[after] - measured[before]) % math.tau / WIDEST_SPACING
         self._spacings = np.minimum(spacing, 1).tolist()
-        self._generic = float(model.generic)
+        self._generic, self._steered = float(model.generic), model.mixtures.steering is not None
         self._shadowed = float(np.abs(model.mixtures.peaks()[..., -1]).mean() > 1)
 
     def features(self, track: Track, elevation: float | None = None) -> list[float]:
@@ -134,6 +137,18 @@ class Locator:
         lean = math.asinh(lean / weight) * (track.fit / weight) ** 2
         return lean, shape / weight, abs(math.sin(math.radians(peak)))
 
+    def _side_odds(self, track: Track, gain: float) -> float:
+        """The log odds that the spectrum gives the front."""
+        fitted = self._fitted
+        if self._steered:
+            lean, shape, aside = self.leanings(track)
+            odds = gain * (lean + fitted.shape * shape - fitted.front_bias * aside)
+        else:
+            peak, weight = int(track.density.argmax()), track.weight + 1e-9
+            lean = math.asinh(track.leaning(peak)[0] / weight) * self._sided[peak]
+            odds = PAPERS_GAIN * lean * weight / (weight + PAPERS_HALF_WEIGHT)
+        return fitted.side_limit * math.tanh(odds / fitted.side_limit)
+
     def place(self, track: Track, anywhere: Density, bounded: bool = True) -> Place:
         """`anywhere` is the posterior of a talker of whom nothing is known. It has zeros only
         if `bounded`."""
@@ -143,9 +158,7 @@ class Locator:
             elevation = self._heights.elevation(sums, track.weight)
         features = self.features(track, elevation)
         gain, rough, astray = map(math.exp, self._regressions.dot(features).tolist())
-        lean, shape, aside = self.leanings(track)
-        lean = gain * (lean + self._fitted.shape * shape - self._fitted.front_bias * aside)
-        odds = self._fitted.side_limit * math.tanh(lean / self._fitted.side_limit)
+        odds = self._side_odds(track, gain)
         density = track.density
         if odds:
             density = density * (1 + math.tanh(guarded(odds, self._fitted.side_margin) / 2) * SIDE)

@@ -1,6 +1,7 @@
 """Confidence where a still head used to be sure and wrong. Angles here are degrees."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,9 +14,10 @@ from binaural_localization.acoustics.sphere import pair_responses
 from binaural_localization.evaluation.scores import errors_deg
 from binaural_localization.io.response_sources import read_responses
 from binaural_localization.simulation.robot import SimulatedRobot
+from binaural_localization.simulation.scene_assets import read_head
 from binaural_localization.simulation.scene_file import read_scene
 from binaural_localization.training.preparation import every, only
-from binaural_localization.training.trainer import train
+from binaural_localization.training.trainer import TrainingOptions, train
 from testbed.sounds import MODEL, talker
 
 RATE = 16_000
@@ -107,3 +109,11 @@ def test_another_head_is_not_sure_of_the_side_near_an_ear(data_dir):
 def test_nor_is_a_head_that_was_measured_every_30_degrees(data_dir, azimuth):
     model = train(every(read_responses(head_file("TU Berlin")), 30))
     assert sure_and_wrong(active(model, through("TU Berlin", azimuth)), azimuth) < 0.05
+
+
+def test_a_papers_model_that_hears_little_of_the_side_answers_in_front(hear):
+    head = read_head("kemar", Path())
+    model = train(every(head, 30), TrainingOptions("cepstrum", interpolate="posterior"))
+    for degrees in (-60, 60):
+        estimates = hear("duration_s: 3\ndiffuse_noise_db: -35", model, f"azimuth_deg: {degrees}")
+        assert np.mean([math.cos(one.azimuth) > 0 for one in estimates]) > 0.8

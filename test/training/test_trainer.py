@@ -67,7 +67,10 @@ def test_the_papers_cues_stream_at_any_rate_in_any_chunks(kind, rate):
     audio += rng.normal(0, 1e-4, audio.shape)
     whole, localizer = Localizer(model, rate).process(audio), Localizer(model, rate)
     pieces = [e for chunk in np.array_split(audio, 53) for e in localizer.process(chunk)]
-    assert [e.azimuth for e in pieces] == pytest.approx([e.azimuth for e in whole], abs=5e-3)
+    for piece, one in zip(pieces, whole, strict=True):
+        np.testing.assert_allclose(piece.posterior, one.posterior, atol=1e-3)
+        # Before any sound the posterior is flat, and rounding decides where its peak is.
+        assert not one.active or piece.azimuth == pytest.approx(one.azimuth, abs=5e-3)
     # The cepstrum has only level to go by, and a smooth sphere gives little of it.
     assert errors_deg(whole[-1].azimuth, np.radians(25)) < (12 if kind[0] == "cepstrum" else 3)
 
