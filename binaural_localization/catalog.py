@@ -38,7 +38,7 @@ def load_model(
     name: str | os.PathLike[str] | None = None,
     *,
     build_apart: bool = False,
-    on_build: Callable[[str], None] | None = None,
+    on_build: Callable[[str], object] | None = None,
 ) -> Model:
     """A shipped model, a model file, `array:NAME`, or `pair:SPACING` or `sphere:RADIUS` in metres.
 

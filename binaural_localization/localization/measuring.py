@@ -34,9 +34,8 @@ class Measuring:
     def measure(self, heard: Heard, with_sound: bool = False) -> Iterator[Measured]:
         """Each of the stream's next blocks."""
         samples, foreground, movements, detections, muted = heard
-        evidence = None
-        if any(foreground.energies):
-            evidence = self._evidence(self._cues.observe(foreground))
+        cues = self._cues.observe(foreground)  # In silence too, for the state of its filters.
+        evidence = self._evidence(cues) if any(foreground.energies) else None
         for index, (movement, detection) in enumerate(zip(movements, detections, strict=True)):
             obstacle, channels = detection.obstacle, detection.channels
             measurement = block = None

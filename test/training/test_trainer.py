@@ -69,8 +69,7 @@ def test_the_papers_cues_stream_at_any_rate_in_any_chunks(kind, rate):
     pieces = [e for chunk in np.array_split(audio, 53) for e in localizer.process(chunk)]
     for piece, one in zip(pieces, whole, strict=True):
         np.testing.assert_allclose(piece.posterior, one.posterior, atol=1e-3)
-        # Before any sound the posterior is flat, and rounding decides where its peak is.
-        assert not one.active or piece.azimuth == pytest.approx(one.azimuth, abs=5e-3)
+        assert piece.azimuth == pytest.approx(one.azimuth, abs=5e-3)
     # The cepstrum has only level to go by, and a smooth sphere gives little of it.
     assert errors_deg(whole[-1].azimuth, np.radians(25)) < (12 if kind[0] == "cepstrum" else 3)
 
