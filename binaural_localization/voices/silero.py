@@ -19,6 +19,7 @@ SpeechModel = str | os.PathLike[str] | None
 AUTO = "auto"
 INSTALL = "pip install --no-deps onnxruntime silero-vad"
 """Their dependencies are torch and a newer numpy than ROS may have. The model needs neither."""
+_INSTALLING = f"Beside a ROS installation, follow docs/install.md. Elsewhere, run: {INSTALL}"
 RATE, WINDOW = 16_000, 576
 """Hz, and the samples that one probability is of."""
 NO_STATE = np.zeros((2, 1, 128), np.float32)
@@ -84,7 +85,7 @@ def _installed() -> Silero:
     try:
         folder = Path(str(metadata.distribution("silero-vad").locate_file("silero_vad/data")))
     except metadata.PackageNotFoundError:
-        raise BinauralError(f"The speech model is not installed. Run: {INSTALL}") from None
+        raise BinauralError(f"The speech model is not installed. {_INSTALLING}") from None
     for name in _INSTALLED_FILES:
         if (folder / name).is_file():
             return _open(folder / name)
@@ -112,7 +113,7 @@ def _runtime() -> ModuleType:
         return importlib.import_module("onnxruntime")
     except ImportError as error:
         raise BinauralError(
-            f"The speech model needs onnxruntime ({error}). Run: {INSTALL}"
+            f"The speech model needs onnxruntime ({error}). {_INSTALLING}"
         ) from error
 
 
