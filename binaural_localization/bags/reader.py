@@ -140,9 +140,11 @@ class _File:
         last, missing = self._reader.start_time, sum(one.msgcount for one in connections)
         while start is None or start < self._reader.end_time:
             try:
-                for connection, last, data in self._reader.messages(connections, start):
-                    skip, missing = _FIRST_SKIP_NS, missing - 1
-                    yield self._topics[connection.id], last, data
+                for connection, recorded, data in self._reader.messages(connections, start):
+                    if recorded > last:  # Damage may have set a time back.
+                        last, skip = recorded, _FIRST_SKIP_NS
+                    missing -= 1
+                    yield self._topics[connection.id], recorded, data
                 break
             except Exception:
                 self.damaged = True

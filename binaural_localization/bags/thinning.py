@@ -13,25 +13,26 @@ _STAMP_END = 12
 class Thinning:
     """Keeps one message a period from each node that publishes joint states or odometry.
 
-    The nodes that share a topic are told apart by their messages' bytes up to the last name.
+    The nodes that share a topic are told apart by their messages' size, and their bytes up to the
+    last name.
     """
 
     def __init__(self, deserialize: Callable[[bytes], Any]) -> None:
         self._deserialize = deserialize
-        self._periods: dict[bytes, int] = {}
-        """By those bytes, the period of the last message that was kept."""
+        self._periods: dict[tuple[int, bytes], int] = {}
+        """By those two, the period of the last message that was kept."""
         self._strangers = 0
 
     def keeps(self, recorded: int, data: bytes) -> bool:
         """Whether the next message, recorded at so many nanoseconds, is to be read."""
         period = recorded // PERIOD_NS
-        for names, last in self._periods.items():
-            if data.startswith(names, _STAMP_END):
-                self._periods[names] = period
+        for (size, names), last in self._periods.items():
+            if size == len(data) and data.startswith(names, _STAMP_END):
+                self._periods[size, names] = period
                 return period != last
         self._strangers += 1
         if self._strangers <= MOST_STRANGERS and (names := self._names(data)):
-            self._periods[names] = period
+            self._periods[len(data), names] = period
         return True
 
     def _names(self, data: bytes) -> bytes:

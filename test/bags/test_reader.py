@@ -3,6 +3,9 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -17,7 +20,9 @@ from binaural_localization.audio.encoding import encode_audio, encode_info
 from binaural_localization.audio.pcm import to_int16
 from binaural_localization.audio.recording import Kind, ReadOptions
 from binaural_localization.bags.files import bag_files
+from binaural_localization.bags.reader import Bag
 from binaural_localization.bags.salvage import scan_ros1
+from binaural_localization.bags.thinning import Thinning
 from binaural_localization.bags.writer import BagWriter
 from binaural_localization.io.recording import open_recording
 
@@ -257,6 +262,33 @@ def test_fast_joint_states_are_thinned_for_each_publisher(tmp_path, names):
     with open_recording(tmp_path / "bag") as recording:
         read = [one.message.name[0] for one in recording.events() if one.kind is Kind.JOINTS]
     assert read == names * 100
+
+
+def test_a_publisher_without_positions_does_not_hide_one_with_them(tmp_path):
+    with BagWriter(tmp_path / "bag") as bag:
+        bag.joint_state(8, {"yaw": 0.5})
+    with Bag(tmp_path / "bag") as bag:
+        ((topic, recorded, data),) = bag.records(bag.counts)
+        bare = replace(bag.deserialize(topic, data), position=np.zeros(0))
+        bare_data = get_typestore(Stores.LATEST).serialize_cdr(bare, topic.type_name)
+        keeps = Thinning(partial(bag.deserialize, topic)).keeps
+        assert keeps(recorded, bytes(bare_data)) and keeps(recorded, data)
+        assert not keeps(recorded, data)
+
+
+def test_a_time_that_was_zeroed_just_before_damage_does_not_restart_the_bag(tmp_path):
+    with BagWriter(tmp_path / "bag", storage="sqlite3") as bag:
+        for second in range(8, 208):
+            bag.joint_state(second, {"yaw": 0.0})
+    (file,) = bag_files(tmp_path / "bag")
+    content = bytearray(file.read_bytes())
+    # The index has a header of three bytes before each time, and the next entry before that.
+    at = content.index(b"\3\5\1" + (108 * 10**9).to_bytes(6, "big")) + 3
+    content[at : at + 6], content[at - 14 : at - 4] = bytes(6), bytes(10)
+    file.write_bytes(content)
+    with Bag(file) as bag:
+        times = [recorded for _, recorded, _ in islice(bag.records(bag.counts), 1000)]
+        assert bag.damaged and len(set(times)) == len(times) >= 100
 
 
 @pytest.mark.parametrize("filling", [b"\xff", b"\0"])
