@@ -23,15 +23,15 @@ def _onset(impulse: Array) -> int:
     return int(np.argmax(envelope >= 0.5 * envelope.max()))
 
 
-def direct_sound(responses: HeadResponses) -> HeadResponses:
-    """Responses measured in a room, without it. Short ones are returned as they are."""
+def direct_sound(responses: HeadResponses, longest: float = LONGEST_SECONDS) -> HeadResponses:
+    """Responses measured in a room, without it. Those of up to `longest` seconds are left alone."""
     rate = responses.sample_rate
     time = np.arange(-round(BEFORE_SECONDS * rate), round(AFTER_SECONDS * rate))
     fade = np.minimum(time - time[0], (time[-1] - time) / 4) / (0.001 * rate)
     window = np.sin(np.pi / 2 * np.minimum(fade, 1))[:, None] ** 2
 
     def cut(impulses: Impulses) -> Impulses:
-        if impulses.shape[1] <= LONGEST_SECONDS * rate:
+        if impulses.shape[1] <= longest * rate:
             return impulses
         padded = np.pad(impulses, ((0, 0), (-time.item(0), time.item(-1)), (0, 0)))
         return np.array([each[_onset(each) + time] * window for each in padded])

@@ -27,6 +27,7 @@ from binaural_localization.io.array_file import array_path, read_array, shipped_
 from binaural_localization.io.response_sources import read_responses
 from binaural_localization.shipped import shipped_path
 from binaural_localization.simulation import household
+from binaural_localization.simulation.head_filters import RESPONSE_SECONDS
 from binaural_localization.simulation.scene_fields import PROGRAMME
 from binaural_localization.text_file import user_path
 from binaural_localization.training.mirroring import check_spread
@@ -72,7 +73,7 @@ def _measured(responses: HeadResponses) -> HeadResponses:
     """Each direction's direct sound, whenever it begins. An array's wide gaps are filled in."""
     check_responses(responses)
     check_spread(responses.azimuths)
-    head = direct_sound(responses)
+    head = direct_sound(responses, RESPONSE_SECONDS)
     gaps = angles.distance(AZIMUTHS[ELEVATIONS == 0, None], head.azimuths).min(axis=1)
     if head.microphones == 2 or gaps.max() <= NARROW_GAP / 2:
         return head

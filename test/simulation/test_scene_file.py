@@ -193,9 +193,10 @@ def test_a_head_measured_only_at_ear_level_refuses_a_height(read, tmp_path):
         read(TALKER.replace("45", "45, elevation_deg: 30") + "head: head")
 
 
-def test_responses_that_begin_at_different_times_are_all_heard(read, tmp_path):
+@pytest.mark.parametrize("taps", [350, 2000])
+def test_responses_that_begin_at_different_times_are_all_heard(read, tmp_path, taps):
     def late(impulse, index):
-        return np.pad(impulse, ((1000 * index, 4000 - 1000 * index), (0, 0)))
+        return np.pad(impulse, ((taps * index, taps * (2 - index)), (0, 0)))
 
     write_head(tmp_path / "head", pair_responses(0.1), (-60, 0, 60), late)
     levels = [heard_with(read, "head", degrees).std() for degrees in (-60, 0, 60)]
