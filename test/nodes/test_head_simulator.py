@@ -145,7 +145,7 @@ def test_a_reversed_neck_is_reported_by_the_localizer_when_another_client_turns_
     sweeps = ", ".join(f"{1 + step}: {35 * (-1) ** (step // 2)}" for step in range(60))
     ros.add("localizer", model="kemar", neck_joint="neck_yaw", neck_sign=-1)
     ros.add("head_simulator", scene=scene(tmp_path, 10, f"neck: {{yaw_deg: {{{sweeps}}}}}"))
-    status = ros.diagnosis("localizer", "neck_sign may be wrong")
+    status = ros.diagnosis("localizer", "neck_sign (--neck-reversed) may be wrong")
     assert status.level == DiagnosticStatus.WARN
 
 
