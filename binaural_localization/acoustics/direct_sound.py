@@ -10,11 +10,13 @@ Array = NDArray[np.float64]
 LONGEST_SECONDS = 0.04
 """Longer responses are taken to include a room, and are cut down to their direct sound."""
 BEFORE_SECONDS, AFTER_SECONDS = 0.003, 0.009
+"""What is kept of one, round its onset."""
 DELAY_HZ = (150.0, 4000.0)
 """Below these a measurement is mostly noise, and above them mostly a shell's detail."""
 _LONGEST_DELAY = 0.004
 """Seconds: 1.4 m of air."""
 _DIRECT_SECONDS = 0.008
+"""After the onset, in which the microphones are compared: twice `_LONGEST_DELAY`."""
 
 
 def _onset(impulse: Array) -> int:

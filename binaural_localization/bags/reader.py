@@ -24,6 +24,7 @@ from binaural_localization.errors import BinauralError
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _MOST_SPARE_BYTES = 64
 _FIRST_SKIP_NS = 10_000_000
+"""Past damage: a quarter of the usual audio message. It doubles until reading succeeds."""
 _FORMATS: dict[bytes, tuple[Any, Callable[[BinaryIO], Iterator[Record]]]] = {
     b"\x89MCAP0\r\n": (rosbag2.Reader, salvage.scan_mcap),
     b"SQLite f": (rosbag2.Reader, salvage.scan_sqlite),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 PERIOD_NS = 8_000_000
+"""A fifth of a block, whose yaw is interpolated between the messages that are kept."""
 MOST_STRANGERS = 16
 """Messages of no known publisher that are looked into. Any more are simply kept."""
 _STAMP_END = 12

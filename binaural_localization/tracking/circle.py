@@ -27,6 +27,7 @@ IN_FRONT = 0.75
 """The share of talkers who address a robot from before its ears."""
 PRIOR = ((1 + SIDE * (2 * IN_FRONT - 1)) / COUNT).astype(np.float32)
 _SECTORS = 10
+"""Of the circle, in `Banded`. Their number changes only the cost."""
 
 
 def turned(values: Density, degrees: int) -> Density:

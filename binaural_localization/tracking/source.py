@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 SPEECH_THRESHOLD = 0.5
+"""The probability above which speech is likelier than not."""
 NO_VOICE = 0.05
 
 

@@ -41,14 +41,13 @@ MOST_STEPS = 10
 
 _OFFSETS = angles.wrap(AZIMUTHS - AZIMUTHS[:, None])
 _BLUR = kernel(_OFFSETS / (SLIP[0] + (SLIP[1] - SLIP[0]) * np.sin(AZIMUTHS[:, None]) ** 4))
-_blurred = Banded(_BLUR, 6 * SLIP[1]).times
+_blurred = Banded(_BLUR, 6 * SLIP[1]).times  # Standard deviations: 2e-9 lies beyond.
 _NEAR = (np.abs(_OFFSETS) <= SAME_PLACE).astype(np.float32)
 # A speed of 2/3 of a cell a block is played as 1, 0 and 1 cells in turn.
 _CELLS = np.diff(np.rint(np.outer(range(4), SPEEDS * BLOCK_SECONDS / math.tau * COUNT)), axis=0)
 _ORIGINS = (np.arange(COUNT) - _CELLS[..., None].astype(int)) % COUNT
 _ORIGINS += COUNT * np.arange(len(SPEEDS))[:, None]
 _NOTHING = np.zeros((2, COUNT), np.float32)
-_SIDES = np.tile(SIDE, 2)
 _ONES = np.ones(len(SPEEDS), np.float32)
 
 
@@ -143,7 +142,7 @@ class Track:
         # An ear may pass the talker, so what the spectrum said of a side stays with each bearing.
         if self._lean or self._shape:
             sums = np.array(((self._lean,), (self._shape,)), np.float32)
-            said = sums * _SIDES[-self._yaw % COUNT :][:COUNT]
+            said = sums * turned(SIDE, -self._yaw)
             said += self._faded * self._said
             self._said, self._faded, self._lean, self._shape = said, 1.0, 0.0, 0.0
         self._yaw += degrees
